@@ -1,0 +1,194 @@
+//! The keeper's life: start the program, wait, tear down, report.
+
+use std::io;
+use std::os::fd::BorrowedFd;
+use std::time::{Duration, Instant};
+
+use borsh::BorshDeserialize;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{read, retry_on_intr, write};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, waitpid};
+use rustix::stdio::{stderr, stdin, stdout};
+use rustix::termios::tcgetpgrp;
+
+use crate::program;
+use crate::protocol::{Plan, Report, Request, decode, encode};
+use crate::system::{self, Process, Signals};
+use crate::teardown::{Progress, Scope, Teardown};
+
+pub fn serve() -> io::Result<()> {
+    // Out of the host's session, Ctrl-C on the host's own terminal cannot reach us.
+    setsid()?;
+    system::close_stray_descriptors()?;
+    system::adopt_orphans()?;
+    let signals = Signals::install()?;
+    let (mut host, master, slave) = (Host { socket: stdin(), received: Vec::new() }, stdout(), stderr());
+
+    let plan: Plan = host.wait_for().ok_or(io::ErrorKind::UnexpectedEof)?;
+    let leader = match program::start(&plan, slave) {
+        Ok(leader) => leader.as_raw_pid(),
+        Err(failure) => return host.send(&Report::Failed(failure)),
+    };
+    let born = Process::read(leader).map_or(0, |process| process.born);
+    // A host that has died already shows as the end of its socket.
+    let _ = host.send(&Report::Started { pid: leader, born });
+
+    let (grace, keep_descendants) = (Duration::from_millis(plan.grace_ms.into()), plan.keep_descendants);
+    drop(plan);
+    Keeper {
+        host,
+        host_died: false,
+        master,
+        signals,
+        leader,
+        wait_status: None,
+        grace,
+        keep_descendants,
+        teardown: None,
+    }
+    .run()
+}
+
+struct Keeper {
+    host: Host,
+    host_died: bool,
+    /// Held open so that the host's death does not hang up on a program before it can save.
+    master: BorrowedFd<'static>,
+    signals: Signals,
+    leader: i32,
+    wait_status: Option<i32>,
+    grace: Duration,
+    keep_descendants: bool,
+    teardown: Option<Teardown>,
+}
+
+impl Keeper {
+    fn run(mut self) -> io::Result<()> {
+        let survivors = loop {
+            self.obey_requests();
+            if self.reap().is_err() {
+                break Vec::new();
+            }
+            match self.teardown.as_mut().map(|teardown| teardown.advance(Instant::now())) {
+                None => self.wait(None),
+                Some(Progress::Until(_)) if matches!(system::next_dead_child(), Ok(Some(_))) => {}
+                Some(Progress::Until(deadline)) => self.wait(Some(deadline)),
+                Some(Progress::Over { survivors }) => break survivors,
+            }
+        };
+        // The leader may have died since the last look.
+        let _ = self.reap();
+        self.host.send(&Report::Gone { wait_status: self.wait_status, survivors })
+    }
+
+    fn obey_requests(&mut self) {
+        while let Some(request) = decode(&mut self.host.received) {
+            match request {
+                Request::SignalForeground(signal) => self.signal_foreground(signal),
+                Request::End => self.begin_teardown(),
+            }
+        }
+    }
+
+    /// Fails once no child is left: every descendant is gone then, since orphans become our children.
+    fn reap(&mut self) -> io::Result<()> {
+        while let Some(child) = system::next_dead_child()? {
+            if let Some(teardown) = &mut self.teardown {
+                teardown.child_died(Instant::now());
+                // A process that forks and exits without pause outruns any sweep, but not a signal to its group.
+                if teardown.is_killing_all()
+                    && let Some(dead) = Process::read(child.as_raw_pid())
+                {
+                    signal_group(dead.group, Signal::KILL);
+                }
+            }
+            let reaped = retry_on_intr(|| waitpid(Some(child), WaitOptions::empty()))?;
+            if child.as_raw_pid() == self.leader && self.wait_status.is_none() {
+                self.wait_status = reaped.map(|(_, status)| status.as_raw());
+                self.begin_teardown();
+            }
+            // Children that die as fast as they are reaped must not put off the next sweep.
+            if self.teardown.as_ref().is_some_and(|teardown| teardown.is_overdue(Instant::now())) {
+                return system::next_dead_child().map(drop);
+            }
+        }
+        Ok(())
+    }
+
+    fn wait(&mut self, deadline: Option<Instant>) {
+        // With the host gone nobody reads the terminal, and a program that prints while it saves would block.
+        let source = if self.host_died { self.master } else { self.host.socket };
+        let mut watched = [PollFd::new(&self.signals, PollFlags::IN), PollFd::new(&source, PollFlags::IN)];
+        let timeout = deadline.and_then(|at| Timespec::try_from(at.saturating_duration_since(Instant::now())).ok());
+        let _ = poll(&mut watched, timeout.as_ref());
+        let [signalled, readable] = watched.map(|entry| !entry.revents().is_empty());
+
+        let asked_to_end = signalled && self.signals.take();
+        if readable && self.host_died {
+            let _ = read(self.master, &mut [0; 4096]);
+        } else if readable {
+            self.host_died = !self.host.receive();
+        }
+        if asked_to_end || self.host_died {
+            self.begin_teardown();
+        }
+    }
+
+    fn begin_teardown(&mut self) {
+        if self.teardown.is_none() {
+            let scope = if self.keep_descendants { Scope::Window } else { Scope::Tree };
+            self.teardown = Some(Teardown::new(self.leader, self.foreground(), scope, self.grace, Instant::now()));
+        }
+    }
+
+    fn foreground(&self) -> Option<i32> {
+        let group = tcgetpgrp(self.master).ok()?.as_raw_pid();
+        // The terminal remembers a group that has ended, whose number another session may have by now.
+        Process::read(group).is_none_or(|process| process.session == self.leader).then_some(group)
+    }
+
+    fn signal_foreground(&self, signal: i32) {
+        if let (Some(group), Some(signal)) = (self.foreground(), Signal::from_named_raw(signal)) {
+            signal_group(group, signal);
+        }
+    }
+}
+
+fn signal_group(group: i32, signal: Signal) {
+    // To `kill`, group 0 means our own and group 1 means every process there is.
+    if let Some(group) = Pid::from_raw(group.max(0)).filter(|group| !group.is_init()) {
+        let _ = kill_process_group(group, signal);
+    }
+}
+
+struct Host {
+    socket: BorrowedFd<'static>,
+    received: Vec<u8>,
+}
+
+impl Host {
+    /// False once the host has closed its end.
+    fn receive(&mut self) -> bool {
+        self.received.reserve(4096);
+        let count = retry_on_intr(|| read(self.socket, rustix::buffer::spare_capacity(&mut self.received)));
+        count.is_ok_and(|count| count > 0)
+    }
+
+    fn wait_for<T: BorshDeserialize>(&mut self) -> Option<T> {
+        while self.receive() {
+            if let Some(message) = decode(&mut self.received) {
+                return Some(message);
+            }
+        }
+        None
+    }
+
+    fn send(&self, report: &Report) -> io::Result<()> {
+        let message = encode(report);
+        let mut unsent = message.as_slice();
+        while !unsent.is_empty() {
+            unsent = &unsent[retry_on_intr(|| write(self.socket, unsent))?..];
+        }
+        Ok(())
+    }
+}

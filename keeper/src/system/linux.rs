@@ -1,0 +1,112 @@
+//! Finding and signalling processes through `/proc`.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+
+use rustix::io::Errno;
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
+
+use super::Disposition;
+
+/// Makes every orphan below this process its child, so that none can leave the tree.
+pub fn adopt_orphans() -> io::Result<()> {
+    process::set_child_subreaper(Some(process::getpid()))?;
+    // A keeper that someone has stopped must still notice that the host died.
+    Ok(process::set_parent_process_death_signal(Some(Signal::CONT))?)
+}
+
+/// One process as it was when read.
+#[derive(Clone)]
+pub struct Process {
+    pub pid: i32,
+    /// With `pid`, unique for as long as the system is up.
+    pub born: u64,
+    pub parent: i32,
+    pub group: i32,
+    pub session: i32,
+    pub dead: bool,
+    ignored: u64,
+    handled: u64,
+}
+
+impl Process {
+    pub fn read(pid: i32) -> Option<Self> {
+        let mut stat = [0; 1024];
+        let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
+        // The name, in parentheses, may hold any bytes; the state is the first field after it.
+        let name_end = stat[..length].iter().rposition(|&byte| byte == b')')?;
+        let fields: Vec<&str> = str::from_utf8(&stat[name_end + 1..length]).ok()?.split_ascii_whitespace().collect();
+        // Numbered as in proc_pid_stat(5).
+        let field = |number: usize| fields.get(number - 3).copied();
+        Some(Self {
+            pid,
+            // A zombie with other threads has only lost its main thread.
+            dead: matches!(field(3)?, "Z" | "X") && matches!(field(20)?, "0" | "1"),
+            parent: field(4)?.parse().ok()?,
+            group: field(5)?.parse().ok()?,
+            session: field(6)?.parse().ok()?,
+            born: field(22)?.parse().ok()?,
+            ignored: field(33)?.parse().ok()?,
+            handled: field(34)?.parse().ok()?,
+        })
+    }
+
+    pub fn all() -> Vec<Self> {
+        pids().filter_map(Self::read).collect()
+    }
+
+    /// This process's children and all who share a session with one: every descendant but those that
+    /// called `setsid` under a parent that still lives. It costs a tenth of [`Self::all`], which
+    /// matters when a thousand keepers end at once.
+    pub fn near_descendants() -> Vec<Self> {
+        let sessions: Vec<(i32, i32)> = pids().filter_map(|pid| Some((pid, Self::session_of(pid)?))).collect();
+        let ours: Vec<i32> = sessions.iter().filter(|(pid, _)| is_child(*pid)).map(|(_, session)| *session).collect();
+        sessions
+            .into_iter()
+            .filter(|(_, session)| ours.contains(session))
+            .filter_map(|(pid, _)| Self::read(pid))
+            .filter(|process| ours.contains(&process.session))
+            .collect()
+    }
+
+    fn session_of(pid: i32) -> Option<i32> {
+        // SAFETY: takes and returns plain numbers. rustix's own asserts a non-zero result, which kernel threads lack.
+        Some(unsafe { libc::getsid(pid) }).filter(|&session| session > 1)
+    }
+
+    pub fn disposition(&self, signal: Signal) -> Disposition {
+        let bit = 1 << (signal.as_raw() - 1);
+        if self.ignored & bit != 0 {
+            Disposition::Ignores
+        } else if self.handled & bit != 0 {
+            Disposition::Handles
+        } else {
+            Disposition::Default
+        }
+    }
+
+    /// Signals this very process, and never one that has since been given its pid.
+    pub fn signal(&self, signals: &[Signal]) {
+        let Some(pid) = Pid::from_raw(self.pid).filter(|pid| !pid.is_init()) else { return };
+        // The open directory stands for whichever process had the pid then; the birth time proves which.
+        let Ok(handle) = File::open(format!("/proc/{}", self.pid)) else { return };
+        if Self::read(self.pid).is_none_or(|now| now.born != self.born) {
+            return;
+        }
+        for &signal in signals {
+            // Kernels before 5.1 and some sandboxes lack the call.
+            if process::pidfd_send_signal(&handle, signal).is_err_and(|errno| errno != Errno::SRCH) {
+                let _ = process::kill_process(pid, signal);
+            }
+        }
+    }
+}
+
+fn pids() -> impl Iterator<Item = i32> {
+    fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+}
+
+fn is_child(pid: i32) -> bool {
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    Pid::from_raw(pid).is_some_and(|pid| process::waitid(WaitId::Pid(pid), peek).is_ok())
+}

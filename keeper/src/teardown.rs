@@ -1,0 +1,206 @@
+//! Ending a process tree: politely, then by hang-up, then by force.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Signal, getpid};
+
+use crate::system::{Disposition, Process};
+
+const WAIT_AFTER_KILL: Duration = Duration::from_secs(1);
+const FIRST_PAUSE: Duration = Duration::from_millis(4);
+const LONGEST_PAUSE: Duration = Duration::from_millis(128);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Force {
+    Terminate,
+    HangUp,
+    Kill,
+}
+
+pub enum Scope {
+    Tree,
+    /// What a closed terminal window ends: those in the leader's or the foreground group who accept SIGHUP.
+    Window,
+}
+
+pub enum Progress {
+    /// Sweep again by this time.
+    Until(Instant),
+    Over {
+        survivors: Vec<i32>,
+    },
+}
+
+pub struct Teardown {
+    leader: i32,
+    foreground: Option<i32>,
+    scope: Scope,
+    began: Instant,
+    grace: Duration,
+    force: Force,
+    /// The most that each process, known by pid and birth, has been sent.
+    sent: BTreeMap<(i32, u64), Force>,
+    pause: Duration,
+    next_sweep: Instant,
+}
+
+impl Teardown {
+    pub fn new(leader: i32, foreground: Option<i32>, scope: Scope, grace: Duration, now: Instant) -> Self {
+        let (force, sent) = (Force::Terminate, BTreeMap::new());
+        Self { leader, foreground, scope, began: now, grace, force, sent, pause: FIRST_PAUSE, next_sweep: now }
+    }
+
+    /// Whether everything in the tree is now killed on sight.
+    pub fn is_killing_all(&self) -> bool {
+        self.force == Force::Kill && matches!(self.scope, Scope::Tree)
+    }
+
+    /// A death may have left orphans, or have been the last one that mattered.
+    pub fn child_died(&mut self, now: Instant) {
+        self.next_sweep = self.next_sweep.min(now + FIRST_PAUSE);
+    }
+
+    pub fn is_overdue(&self, now: Instant) -> bool {
+        now >= self.next_sweep + FIRST_PAUSE
+    }
+
+    pub fn advance(&mut self, now: Instant) -> Progress {
+        if now < self.next_sweep {
+            return Progress::Until(self.next_sweep);
+        }
+        let [hang_up_at, kill_at, give_up_at] =
+            [self.grace / 2, self.grace, self.grace + WAIT_AFTER_KILL].map(|after| self.began + after);
+        // However late this runs, nothing is called a survivor before it has been killed.
+        let giving_up = now >= give_up_at && self.force == Force::Kill;
+        let force = match now {
+            _ if now >= kill_at => Force::Kill,
+            _ if now >= hang_up_at => Force::HangUp,
+            _ => Force::Terminate,
+        };
+        let escalating = force > self.force;
+        if escalating && force == Force::Kill {
+            self.began += now - kill_at;
+            self.pause = FIRST_PAUSE;
+        }
+        self.force = force;
+
+        // Most trees are gone within moments, and never pay for reading every process of the system.
+        let thorough = giving_up || escalating || self.pause == LONGEST_PAUSE / 2;
+        let targets = self.targets(thorough);
+        if giving_up || (targets.is_empty() && matches!(self.scope, Scope::Window)) {
+            return Progress::Over { survivors: targets.iter().map(|process| process.pid).collect() };
+        }
+        self.sweep(&targets);
+
+        let deadline = [hang_up_at, kill_at].into_iter().find(|&deadline| deadline > now);
+        self.next_sweep = deadline.into_iter().fold(Instant::now() + self.pause, Instant::min);
+        self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+        Progress::Until(self.next_sweep)
+    }
+
+    fn targets(&self, thorough: bool) -> Vec<Process> {
+        let keeper = getpid().as_raw_pid();
+        let mut found = match thorough {
+            true => with_descendants(Process::all(), |process| process.parent == keeper),
+            false => Process::near_descendants(),
+        };
+        found.retain(|process| !process.dead && self.covers(process));
+        found
+    }
+
+    fn covers(&self, process: &Process) -> bool {
+        let hung_up_with_window = process.session == self.leader
+            && (process.group == self.leader || Some(process.group) == self.foreground)
+            && (process.pid == self.leader || process.disposition(Signal::HUP) != Disposition::Ignores);
+        matches!(self.scope, Scope::Tree) || hung_up_with_window
+    }
+
+    fn sweep(&mut self, targets: &[Process]) {
+        let at_work = self.savers_and_their_helpers(targets);
+        // The leader goes last: by then each of the others has been told why the terminal hangs up.
+        let (leader, others): (Vec<_>, Vec<_>) = targets.iter().partition(|process| process.pid == self.leader);
+        for process in others.into_iter().chain(leader) {
+            if self.force == Force::Terminate && at_work.contains(&process.pid) {
+                continue;
+            }
+            if self.force == Force::Terminate && self.death_would_interrupt_a_saver(process, targets) {
+                process.signal(&[Signal::STOP]);
+            } else {
+                self.press(process);
+            }
+        }
+    }
+
+    /// Those already asked to end, and what they have started since: a command that saves state must get to finish.
+    fn savers_and_their_helpers(&self, targets: &[Process]) -> BTreeSet<i32> {
+        let asked = |process: &Process| self.sent.contains_key(&(process.pid, process.born));
+        let sessions: BTreeSet<i32> = targets.iter().filter(|process| asked(process)).map(|p| p.session).collect();
+        let candidates = targets.iter().filter(|process| sessions.contains(&process.session)).cloned().collect();
+        with_descendants(candidates, asked).iter().map(|process| process.pid).collect()
+    }
+
+    /// When the leader dies the kernel hangs up on the foreground group. So a wrapper such as `sh -c`,
+    /// which would die of SIGTERM on the spot, is frozen until the worker below it has saved.
+    fn death_would_interrupt_a_saver(&self, process: &Process, targets: &[Process]) -> bool {
+        process.pid == self.leader
+            && process.disposition(Signal::TERM) == Disposition::Default
+            && targets.iter().any(|other| {
+                Some(other.group) == self.foreground
+                    && other.disposition(Signal::TERM) == Disposition::Handles
+                    && other.disposition(Signal::HUP) == Disposition::Default
+            })
+    }
+
+    fn press(&mut self, process: &Process) {
+        // An interactive shell ignores SIGTERM and waits for SIGHUP.
+        let wants_hang_up = process.disposition(Signal::HUP) == Disposition::Handles
+            || process.disposition(Signal::TERM) == Disposition::Ignores;
+        let force = if wants_hang_up { self.force.max(Force::HangUp) } else { self.force };
+        let before = self.sent.insert((process.pid, process.born), force);
+        process.signal(match (before, force) {
+            (_, Force::Kill) => &[Signal::KILL],
+            (None, Force::HangUp) => &[Signal::TERM, Signal::CONT, Signal::HUP],
+            (None, Force::Terminate) => &[Signal::TERM, Signal::CONT],
+            (Some(Force::Terminate), Force::HangUp) => &[Signal::HUP, Signal::CONT],
+            (Some(_), _) => &[],
+        });
+    }
+}
+
+/// For the host, when a keeper was itself killed: ends the session of the leader that it had started,
+/// and everything below it. Returns the survivors.
+pub fn kill_abandoned(leader: i32, born: u64) -> Vec<i32> {
+    let give_up_at = Instant::now() + WAIT_AFTER_KILL;
+    let mut sessions = BTreeSet::from([leader]);
+    // A pid is reused only once its session is empty.
+    if leader <= 1 || Process::read(leader).is_some_and(|process| process.born != born) {
+        return Vec::new();
+    }
+    loop {
+        let mut targets = with_descendants(Process::all(), |process| sessions.contains(&process.session));
+        targets.retain(|process| !process.dead);
+        if targets.is_empty() || Instant::now() >= give_up_at {
+            return targets.iter().map(|process| process.pid).collect();
+        }
+        sessions = targets.iter().map(|process| process.session).collect();
+        targets.iter().for_each(|process| process.signal(&[Signal::KILL]));
+        thread::sleep(FIRST_PAUSE);
+    }
+}
+
+fn with_descendants(processes: Vec<Process>, is_root: impl Fn(&Process) -> bool) -> Vec<Process> {
+    let (mut found, rest): (Vec<_>, Vec<_>) = processes.into_iter().partition(is_root);
+    let mut children = BTreeMap::<i32, Vec<Process>>::new();
+    for process in rest {
+        children.entry(process.parent).or_default().push(process);
+    }
+    let mut visited = 0;
+    while let Some(&Process { pid, born, .. }) = found.get(visited) {
+        // A child older than its parent was read before that pid was reused.
+        found.extend(children.remove(&pid).into_iter().flatten().filter(|child| child.born >= born));
+        visited += 1;
+    }
+    found
+}

@@ -1,0 +1,28 @@
+//! A terminal on this machine. Each platform provides `start` and `default_shell`.
+
+#[cfg(unix)]
+mod unix;
+
+use std::time::Duration;
+
+use portable_pty::PtySize;
+#[cfg(unix)]
+pub use unix::{default_shell, start};
+
+use crate::spec::Size;
+
+pub struct Program {
+    pub command: String,
+    pub args: Vec<String>,
+    /// The whole environment.
+    pub env: Vec<(String, String)>,
+    pub cwd: String,
+    pub size: Size,
+    pub raw: bool,
+    pub grace: Duration,
+    pub keep_descendants: bool,
+}
+
+fn pty_size(Size { cols, rows }: Size) -> PtySize {
+    PtySize { cols, rows, ..PtySize::default() }
+}

@@ -1,0 +1,165 @@
+//! The host's side of a keeper: starting it, talking to it, and standing in if it dies.
+
+use std::fs::{self, Permissions};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus};
+use std::task::{Context, Poll};
+use std::{future, io};
+
+use futures_util::FutureExt;
+use ptyvisor_keeper::protocol::{Plan, Report, Request, decode, encode};
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::sync::mpsc;
+use tokio::task::{JoinHandle, spawn_blocking};
+
+use super::master::Ends;
+use super::refusal;
+use crate::error::Failure;
+use crate::event::Exit;
+
+/// Dropping it looks to the keeper like the host's death. The keeper is still reaped.
+pub struct Keeper {
+    pub leader: u32,
+    requests: mpsc::UnboundedSender<Request>,
+    exit: JoinHandle<Exit>,
+}
+
+impl Keeper {
+    pub async fn start(file: PathBuf, plan: Plan, ends: Ends) -> Result<Self, Failure> {
+        let mut link = Link::spawn(file.clone(), ends).await.map_err(|error| refusal::no_keeper(&file, &error))?;
+        // A keeper that has died shows as the end of its reports.
+        let _ = link.socket.write_all(&encode(&plan)).await;
+        let failure = match link.next_report().await {
+            Some(Report::Started { pid, born }) => {
+                let (requests, asked) = mpsc::unbounded_channel();
+                return Ok(Self { leader: pid as u32, requests, exit: tokio::spawn(link.watch(pid, born, asked)) });
+            }
+            Some(Report::Failed(failure)) => refusal::no_program(failure, &plan),
+            _ => refusal::no_keeper(&file, &io::Error::other("it ended before it started the program")),
+        };
+        link.reap().await;
+        Err(failure)
+    }
+
+    pub fn ask(&self, request: Request) {
+        let _ = self.requests.send(request);
+    }
+
+    pub fn poll_exit(&mut self, cx: &mut Context) -> Poll<Exit> {
+        self.exit.poll_unpin(cx).map(Result::unwrap_or_default)
+    }
+}
+
+struct Link {
+    process: Child,
+    socket: UnixStream,
+    received: Vec<u8>,
+}
+
+impl Link {
+    async fn spawn(file: PathBuf, ends: Ends) -> io::Result<Self> {
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let socket = UnixStream::from_std(ours)?;
+        // With no `pre_exec` this is `posix_spawn`: the host's memory is not copied, and none of its code runs.
+        let mut command = Command::new(&file);
+        command.env_clear().stdin(OwnedFd::from(theirs)).stdout(ends.master).stderr(ends.slave);
+        let process = spawn_blocking(move || spawn_repairing_mode(&mut command, &file)).await??;
+        Ok(Self { process, socket, received: Vec::new() })
+    }
+
+    async fn next_report(&mut self) -> Option<Report> {
+        loop {
+            if let Some(report) = decode(&mut self.received) {
+                return Some(report);
+            }
+            self.socket.read_buf(&mut self.received).await.ok().filter(|&count| count > 0)?;
+        }
+    }
+
+    async fn watch(mut self, leader: i32, born: u64, mut requests: mpsc::UnboundedReceiver<Request>) -> Exit {
+        let mut leader_died = std::pin::pin!(death_of(leader).fuse());
+        let mut wanted = true;
+        let last_report = loop {
+            tokio::select! {
+                report = self.next_report() => break report,
+                () = &mut leader_died => {}
+                request = requests.recv(), if wanted => {
+                    wanted = request.is_some();
+                    self.wake();
+                    let _ = match request {
+                        Some(request) => self.socket.write_all(&encode(&request)).await,
+                        None => self.socket.shutdown().await,
+                    };
+                    continue;
+                }
+            }
+            self.wake();
+        };
+        self.reap().await;
+
+        let (status, survivors) = match last_report {
+            Some(Report::Gone { wait_status, survivors }) => (wait_status.map(ExitStatus::from_raw), survivors),
+            _ => {
+                tracing::warn!(leader, "the keeper died, so its process tree is killed");
+                (None, spawn_blocking(move || ptyvisor_keeper::kill_abandoned(leader, born)).await.unwrap_or_default())
+            }
+        };
+        Exit {
+            code: status.and_then(|status| status.code()).map(i64::from),
+            signal: status.and_then(|status| status.signal()).map(signal_name),
+            survivors: survivors.into_iter().map(|pid| pid as u32).collect(),
+            ..Exit::default()
+        }
+    }
+
+    /// Undoes a SIGSTOP. The keeper is our child and unreaped, so its pid is still its own.
+    fn wake(&mut self) {
+        if matches!(self.process.try_wait(), Ok(None)) {
+            let _ = kill_process(Pid::from_child(&self.process), Signal::CONT);
+        }
+    }
+
+    async fn reap(mut self) {
+        // The socket closes a moment before the keeper can be waited for.
+        while self.next_report().await.is_some() {}
+        if matches!(self.process.try_wait(), Ok(None)) {
+            let _ = spawn_blocking(move || self.process.wait()).await;
+        }
+    }
+}
+
+/// Packagers and archives often drop the executable bit.
+fn spawn_repairing_mode(command: &mut Command, file: &Path) -> io::Result<Child> {
+    command.spawn().or_else(|error| {
+        let denied = error.kind() == io::ErrorKind::PermissionDenied;
+        if denied && fs::set_permissions(file, Permissions::from_mode(0o755)).is_ok() {
+            command.spawn()
+        } else {
+            Err(error)
+        }
+    })
+}
+
+/// Lets the host notice an exit that a stopped keeper cannot report. Never resolves where the system cannot tell.
+async fn death_of(pid: i32) {
+    #[cfg(target_os = "linux")]
+    if let Some(pid) = Pid::from_raw(pid) {
+        use rustix::process::{PidfdFlags, pidfd_open};
+        let handle = pidfd_open(pid, PidfdFlags::empty()).map_err(io::Error::from);
+        if let Ok(handle) = handle.and_then(super::master::watch) {
+            let _ = handle.readable().await;
+            return;
+        }
+    }
+    future::pending().await
+}
+
+fn signal_name(number: i32) -> String {
+    nix::sys::signal::Signal::try_from(number).map_or_else(|_| format!("SIG{number}"), |signal| signal.as_str().into())
+}

@@ -1,0 +1,89 @@
+//! A pty whose program runs under a keeper.
+
+mod keeper;
+mod lines;
+mod master;
+mod refusal;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use keeper::Keeper;
+use lines::LineGuard;
+use master::Master;
+use nix::sys::signal::Signal;
+use nix::unistd::{Uid, User};
+use portable_pty::MasterPty;
+use ptyvisor_keeper::protocol::{Plan, Request};
+use rustix::fs::{Access, access};
+
+use super::{Program, pty_size};
+use crate::backend::Terminal;
+use crate::error::Failure;
+use crate::event::{Exit, ExitCause};
+use crate::spec::{Host, SignalName, Size};
+
+pub fn default_shell(host: &Host) -> String {
+    let runs = |shell: &String| access(shell, Access::EXEC_OK).is_ok();
+    let of_account = || User::from_uid(Uid::current()).ok()??.shell.into_os_string().into_string().ok();
+    let of_environment = host.variable("SHELL").map(String::from).filter(runs);
+    of_environment.or_else(|| of_account().filter(runs)).unwrap_or_else(|| "/bin/sh".into())
+}
+
+pub async fn start(program: Program, binaries: Arc<Path>) -> Result<Box<dyn Terminal>, Failure> {
+    let Program { command, args, env, cwd, size, raw, grace, keep_descendants } = program;
+    let (master, ends) = Master::open(pty_size(size), raw).map_err(|error| refusal::no_terminal(&error))?;
+    let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants };
+    let keeper = Keeper::start(binaries.join("ptyvisor-keeper"), plan, ends).await?;
+    Ok(Box::new(LocalTerminal { master, keeper, lines: (!raw).then(LineGuard::new) }))
+}
+
+struct LocalTerminal {
+    master: Master,
+    keeper: Keeper,
+    lines: Option<LineGuard>,
+}
+
+impl Terminal for LocalTerminal {
+    fn pid(&self) -> Option<u32> {
+        Some(self.keeper.leader)
+    }
+
+    fn poll_read(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<()> {
+        self.master.poll_read(cx, output)
+    }
+
+    fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
+        match &mut self.lines {
+            Some(lines) => lines.poll_write(cx, &self.master, input),
+            None => self.master.poll_write(cx, input),
+        }
+    }
+
+    fn poll_input_read(&mut self, cx: &mut Context) -> Poll<()> {
+        if self.master.line_mode().is_some() { Poll::Ready(()) } else { self.master.poll_input_read(cx) }
+    }
+
+    fn poll_exit(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<Exit> {
+        let exit = ready!(self.keeper.poll_exit(cx));
+        self.master.drain(output);
+        Poll::Ready(exit)
+    }
+
+    fn resize(&mut self, size: Size) {
+        if let Err(error) = self.master.resize(pty_size(size)) {
+            tracing::debug!(%error, "resize failed");
+        }
+    }
+
+    fn signal(&mut self, signal: &SignalName) {
+        if let Ok(signal) = signal.0.parse::<Signal>() {
+            self.keeper.ask(Request::SignalForeground(signal as i32));
+        }
+    }
+
+    fn end(&mut self, _: ExitCause) {
+        self.keeper.ask(Request::End);
+    }
+}

@@ -1,0 +1,70 @@
+//! Where a terminal comes from.
+
+mod environment;
+mod local;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::error::Failure;
+use crate::event::{Exit, ExitCause};
+use crate::spec::{Descendants, Host, Launch, SessionId, SignalName, Size, Spec};
+
+/// A running process and its terminal. Dropping it ends the process. All calls come from the I/O thread.
+pub trait Terminal: Send {
+    fn pid(&self) -> Option<u32>;
+
+    /// Appends some output: one read's worth. Pending for good once there can be no more.
+    fn poll_read(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<()>;
+
+    /// Takes some of `input`, which is not empty. Input that can never arrive is taken and dropped.
+    fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize>;
+
+    /// Ready once a program that reads keys has read all that was written, as far as the backend can tell.
+    fn poll_input_read(&mut self, _: &mut Context) -> Poll<()> {
+        Poll::Ready(())
+    }
+
+    /// Ready, once only, when the process and its descendants are gone; it then appends all the output
+    /// that is left. It must get there without `poll_read`, which is not called while a reader is behind.
+    fn poll_exit(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<Exit>;
+
+    fn resize(&mut self, size: Size);
+
+    fn signal(&mut self, signal: &SignalName);
+
+    /// Begins the teardown. With `Detached`, a program that can outlive this terminal is left running.
+    fn end(&mut self, cause: ExitCause);
+}
+
+pub struct Start {
+    pub id: SessionId,
+    pub spec: Arc<Spec>,
+    /// The spec's own, with `resume` and the launcher's answer laid over it.
+    pub launch: Launch,
+    pub host: Arc<Host>,
+    pub size: Size,
+    /// The folder of our executables.
+    pub binaries: Arc<Path>,
+    /// A start that may take long gives up when this fires, with any failure.
+    pub cancelled: CancellationToken,
+}
+
+/// A failure leaves no process behind.
+pub async fn start(start: Start) -> Result<Box<dyn Terminal>, Failure> {
+    let Start { spec, launch, host, size, binaries, .. } = start;
+    let program = local::Program {
+        cwd: environment::working_directory(&launch, &host)?,
+        env: environment::variables(&spec, &launch, &host),
+        command: launch.command.map_or_else(|| local::default_shell(&host), |command| command.0),
+        args: launch.args.into_iter().flatten().map(|arg| arg.0).collect(),
+        size,
+        raw: spec.raw == Some(true),
+        grace: spec.grace(),
+        keep_descendants: spec.descendants == Some(Descendants::Keep),
+    };
+    local::start(program, binaries).await
+}

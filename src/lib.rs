@@ -1,0 +1,22 @@
+//! Terminal sessions under stable ids.
+//!
+//! A **session** is an id. An **epoch** is one process under that id. Clients send
+//! [`protocol::Command`]s, which only enqueue, and receive [`protocol::Message`]s in one order.
+//!
+//! One task owns each session, and all of them share one I/O thread. The task asks its
+//! [`lifecycle`], a state machine with no I/O and no clock, when to start, replace and give up. It
+//! gets terminals from a [`backend`], and passes their output on in batches, no faster than its
+//! clients take them. A copy feeds the session's [`screen`], on other threads when there is much of it.
+//!
+//! Imports point one way: `node` → `supervisor` → `lifecycle`, `backend`, `screen` → the
+//! vocabulary (`spec`, `event`, `error`, `protocol`).
+
+pub mod backend;
+pub mod error;
+pub mod event;
+pub mod lifecycle;
+mod node;
+pub mod protocol;
+pub mod screen;
+pub mod spec;
+pub mod supervisor;

@@ -1,0 +1,137 @@
+//! A session's clients: what each is told, and how much output each has room for.
+
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::PollSemaphore;
+
+use super::mailbox::{Client, ClientId};
+use crate::event::{Epoch, Event, State};
+use crate::protocol::{Body, Call, Interest, Message, Payload, UNREPORTED_INPUT};
+use crate::spec::{SessionId, Size};
+
+/// Batches that a client may have waiting. Further output gathers in the session, and then in the process.
+const BATCHES_IN_FLIGHT: usize = 2;
+
+/// The process that a client's input is for, when it names none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Nothing,
+    Coming,
+    Process(Epoch),
+}
+
+pub struct Peer {
+    client: Client,
+    pub call: Call,
+    pub interest: Interest,
+    pub target: Target,
+    /// It has been sent `pty-started` and has not yet answered.
+    pub holding: bool,
+    room: PollSemaphore,
+    credit: Option<OwnedSemaphorePermit>,
+    consumed: usize,
+}
+
+pub struct Audience {
+    pub id: SessionId,
+    /// Stamped on every message.
+    pub status: (State, Size),
+    peers: Vec<Peer>,
+}
+
+impl Audience {
+    pub fn new(id: SessionId) -> Self {
+        Self { id, status: (State::Ended, Size::default()), peers: Vec::new() }
+    }
+
+    pub fn add(&mut self, client: Client) {
+        self.peers.push(Peer {
+            client,
+            call: 0,
+            interest: Interest::None,
+            target: Target::Nothing,
+            holding: false,
+            room: PollSemaphore::new(Arc::new(Semaphore::new(BATCHES_IN_FLIGHT))),
+            credit: None,
+            consumed: 0,
+        });
+    }
+
+    pub fn remove(&mut self, id: ClientId) {
+        self.peers.retain(|peer| peer.client.id != id);
+    }
+
+    pub fn peer(&mut self, id: ClientId) -> Option<&mut Peer> {
+        self.peers.iter_mut().find(|peer| peer.client.id == id)
+    }
+
+    pub fn peers(&mut self) -> impl Iterator<Item = &mut Peer> {
+        self.peers.iter_mut()
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.peers.iter().any(|peer| peer.holding)
+    }
+
+    pub fn takes_output(&self) -> bool {
+        self.peers.iter().any(|peer| peer.interest != Interest::None)
+    }
+
+    /// Decides which process the input for the coming one was for.
+    pub fn settle_targets(&mut self, target: Target) {
+        self.peers().filter(|peer| peer.target == Target::Coming).for_each(|peer| peer.target = target);
+    }
+
+    pub fn tell(&self, id: ClientId, body: Body) {
+        self.tell_with(id, body, Payload::default());
+    }
+
+    pub fn tell_with(&self, id: ClientId, body: Body, payload: Payload) {
+        if let Some(peer) = self.peers.iter().find(|peer| peer.client.id == id) {
+            self.send(peer, body, payload);
+        }
+    }
+
+    pub fn tell_all(&self, body: &Body) {
+        self.peers.iter().for_each(|peer| self.send(peer, body.clone(), Payload::default()));
+    }
+
+    pub fn report_consumed(&mut self, id: ClientId, bytes: usize) {
+        let Some(peer) = self.peer(id) else { return };
+        peer.consumed += bytes;
+        if peer.consumed >= UNREPORTED_INPUT {
+            let bytes = std::mem::take(&mut peer.consumed);
+            self.tell(id, Body::Consumed { bytes });
+        }
+    }
+
+    /// Ready when everyone who takes output has room for a batch.
+    pub fn poll_room(&mut self, cx: &mut Context) -> Poll<()> {
+        for peer in &mut self.peers {
+            match peer.interest {
+                Interest::Paused => return Poll::Pending,
+                Interest::Flowing if peer.credit.is_none() => peer.credit = ready!(peer.room.poll_acquire(cx)),
+                _ => {}
+            }
+        }
+        Poll::Ready(())
+    }
+
+    pub fn send_output(&mut self, event: &Event, bytes: &Bytes) {
+        for index in 0..self.peers.len() {
+            if self.peers[index].interest != Interest::None {
+                let payload = Payload { bytes: bytes.clone(), credit: self.peers[index].credit.take() };
+                self.send(&self.peers[index], Body::Event { event: event.clone() }, payload);
+            }
+        }
+    }
+
+    fn send(&self, peer: &Peer, body: Body, payload: Payload) {
+        let (state, size) = self.status;
+        // A client that is gone has a `Leave` on its way.
+        let _ = peer.client.outbox.send(Message { id: self.id.clone(), call: peer.call, state, size, body, payload });
+    }
+}

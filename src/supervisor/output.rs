@@ -1,0 +1,109 @@
+//! Gathering a process's output into batches: an echo goes out at once, a flood every few milliseconds.
+
+use std::mem;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+
+/// Reading pauses at this much. With the batches in flight, a session stays well under 4 MiB.
+const BATCH_LIMIT: usize = 512 * 1024;
+const FLOOD_TICK: Duration = Duration::from_millis(4);
+/// A read this large comes from a program that has more to say.
+const LARGE_READ: usize = 2048;
+/// Reads that go out at once after input or a quiet spell: the echo, the answer, the prompt.
+const PROMPT_READS: u8 = 4;
+const PATIENCE_FOR_A_CHARACTER: Duration = Duration::from_millis(100);
+
+pub struct Output {
+    pub gathered: Vec<u8>,
+    offset: u64,
+    due: Option<Instant>,
+    /// Only an unfinished character is gathered, and `due` is when to stop waiting for the rest.
+    unfinished: bool,
+    prompt_reads: u8,
+    last_read: Option<Instant>,
+    /// The size of the last batch, which the next one is likely to have.
+    expected: usize,
+}
+
+impl Output {
+    pub fn new() -> Self {
+        Self {
+            gathered: Vec::new(),
+            offset: 0,
+            due: None,
+            unfinished: false,
+            prompt_reads: 0,
+            last_read: None,
+            expected: 0,
+        }
+    }
+
+    /// A process that is being ended gets more room, so that a slow reader does not keep it from saving.
+    pub fn has_room(&self, ending: bool) -> bool {
+        self.gathered.len() < if ending { 2 * BATCH_LIMIT } else { BATCH_LIMIT }
+    }
+
+    pub fn due(&self) -> Option<Instant> {
+        self.due
+    }
+
+    pub fn note_input(&mut self) {
+        self.prompt_reads = PROMPT_READS;
+    }
+
+    pub fn note_read(&mut self, length: usize, now: Instant) {
+        let after_quiet = self.last_read.replace(now).is_none_or(|last| now - last >= FLOOD_TICK);
+        if after_quiet && length < LARGE_READ {
+            self.prompt_reads = PROMPT_READS;
+        }
+        if mem::take(&mut self.unfinished) {
+            self.due = None;
+        }
+        if self.prompt_reads > 0 || !self.has_room(false) {
+            self.prompt_reads = self.prompt_reads.saturating_sub(1);
+            self.due = Some(now);
+        } else if self.due.is_none() {
+            self.due = Some(next_tick(now));
+            self.gathered.reserve(self.expected + self.expected / 4);
+        }
+    }
+
+    /// What is gathered, short of an unfinished character, with its offset.
+    pub fn take_batch(&mut self, now: Instant) -> (u64, Bytes) {
+        let held = if self.unfinished { 0 } else { unfinished_character(&self.gathered) };
+        let rest = self.gathered.split_off(self.gathered.len() - held);
+        let batch = self.take_all();
+        if held > 0 {
+            (self.gathered, self.unfinished, self.due) = (rest, true, Some(now + PATIENCE_FOR_A_CHARACTER));
+        }
+        batch
+    }
+
+    pub fn take_all(&mut self) -> (u64, Bytes) {
+        let mut batch = mem::take(&mut self.gathered);
+        // An echo must not keep a whole read buffer alive while it waits.
+        if batch.len() < batch.capacity() / 2 {
+            batch.shrink_to_fit();
+        }
+        let offset = self.offset;
+        self.offset += batch.len() as u64;
+        (self.due, self.unfinished, self.expected) = (None, false, batch.len());
+        (offset, batch.into())
+    }
+}
+
+/// All sessions share the ticks, so that however many flood, their client wakes once a tick.
+fn next_tick(now: Instant) -> Instant {
+    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let into_tick = now.saturating_duration_since(*ORIGIN).as_nanos() % FLOOD_TICK.as_nanos();
+    now + FLOOD_TICK - Duration::from_nanos(into_tick as u64)
+}
+
+/// How many bytes at the end are the valid start of a UTF-8 character.
+fn unfinished_character(bytes: &[u8]) -> usize {
+    let is_unfinished =
+        |tail| str::from_utf8(tail).is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none());
+    (1..=bytes.len().min(3)).find(|length| is_unfinished(&bytes[bytes.len() - length..])).unwrap_or(0)
+}

@@ -1,0 +1,149 @@
+//! From a start to its exit, and the events along the way.
+
+use std::mem;
+use std::time::Instant;
+
+use super::Session;
+use crate::backend::{self, Terminal};
+use crate::error::Failure;
+use crate::event::{Event, Exit, State};
+use crate::lifecycle::Plan;
+use crate::protocol::Body;
+use crate::spec::{Launch, Size};
+use crate::supervisor::audience::Target;
+use crate::supervisor::display::Job;
+use crate::supervisor::input::Input;
+use crate::supervisor::process::Process;
+use crate::supervisor::start::{Outcome, Start};
+
+impl Session {
+    pub(super) fn begin_start(&mut self, plan: Plan) {
+        self.start = Some(Start::new(plan));
+        self.begin_waiting_for_clients();
+        self.audience.tell_all(&Body::Status);
+        match self.audience.peer(self.asker) {
+            Some(_) => self.ask_to_prepare(),
+            None if self.options.patience.is_some() => self.spawn_unprepared(),
+            None => {}
+        }
+    }
+
+    /// The answer comes in a later turn of the client's event loop. So every call of the turn that
+    /// asked for the start, such as a `stop` or a `resize`, takes effect before a process exists.
+    pub(super) fn ask_to_prepare(&mut self) {
+        if let Some(question) = self.start.as_ref().and_then(Start::question).filter(|_| self.lifecycle.wants_start()) {
+            self.audience.tell(self.asker, question);
+        }
+    }
+
+    pub(super) fn cancel_start(&mut self) {
+        if let Some(start) = &self.start {
+            start.cancelled.cancel();
+            self.audience.tell_all(&Body::Cancel { start: start.number });
+        }
+    }
+
+    fn begin_waiting_for_clients(&mut self) {
+        self.patience_ends = self.options.patience.map(|patience| Instant::now() + patience);
+    }
+
+    pub(super) fn stop_waiting_for_clients(&mut self) {
+        self.audience.peers().for_each(|peer| peer.holding = false);
+        self.spawn_unprepared();
+    }
+
+    pub(super) fn spawn_unprepared(&mut self) {
+        if let Some(start) = &self.start {
+            self.spawn(start.number, Ok(Launch::default()));
+        }
+    }
+
+    /// An answer to a start that is over or cancelled starts nothing.
+    pub(super) fn spawn(&mut self, number: u64, answer: Result<Launch, Failure>) {
+        let awaited = |start: &&mut Start| start.number == number && start.spawning.is_none();
+        let Some(start) = self.start.as_mut().filter(awaited).filter(|_| self.lifecycle.wants_start()) else { return };
+        match answer {
+            Err(failure) => self.finish_start(Err(failure)),
+            Ok(launch) => start.spawn(backend::Start {
+                id: self.audience.id.clone(),
+                spec: self.spec.clone(),
+                launch: launch.over(self.spec.launch(start.plan.mode)),
+                host: self.host.clone(),
+                size: self.size,
+                binaries: self.options.binaries.clone(),
+                cancelled: start.cancelled.clone(),
+            }),
+        }
+    }
+
+    pub(super) fn finish_start(&mut self, outcome: Outcome) {
+        let Some(Start { plan, spawning, .. }) = self.start.take() else { return };
+        match outcome {
+            Ok(terminal) => self.begin_epoch(terminal, plan, spawning.map_or(self.size, |(_, size)| size)),
+            Err(error) if self.lifecycle.handle_start_failed() => {
+                tracing::debug!(code = error.code, "start failed");
+                self.drop_coming_input();
+                self.publish(Event::PtyFailed { error });
+            }
+            // Nothing is reported, but the session may now be ended or between starts.
+            Err(_) => {}
+        }
+    }
+
+    fn begin_epoch(&mut self, terminal: Box<dyn Terminal>, Plan { mode, cause }: Plan, size: Size) {
+        let wanted = self.lifecycle.handle_started(Instant::now());
+        let mut process =
+            Process::new(terminal, if wanted { mem::take(&mut self.coming_input) } else { Input::default() });
+        let (epoch, pid) = (process.epoch, process.terminal.pid());
+        tracing::debug!(epoch = epoch.0, pid, "started");
+        if wanted {
+            self.audience.settle_targets(Target::Process(epoch));
+        }
+        if size != self.size {
+            process.terminal.resize(self.size);
+        }
+        self.process = Some(process);
+
+        let holding = self.lifecycle.state() != State::Closed;
+        self.audience.peers().for_each(|peer| peer.holding = holding);
+        self.begin_waiting_for_clients();
+        self.publish(Event::PtyStarted { epoch, pid, mode, cause, size: self.size });
+    }
+
+    pub(super) fn send_batch(&mut self) {
+        let Some(Process { epoch, output, exit, .. }) = &mut self.process else { return };
+        let (offset, bytes) = if exit.is_some() { output.take_all() } else { output.take_batch(Instant::now()) };
+        if !bytes.is_empty() {
+            self.audience.send_output(&Event::PtyData { epoch: *epoch, offset }, &bytes);
+            self.show(Job::Output(bytes));
+        }
+    }
+
+    pub(super) fn finish_epoch(&mut self) {
+        let Some(Process { epoch, input, exit: Some(exit), .. }) = self.process.take() else { return };
+        let (cause, next) = self.lifecycle.handle_exit(&exit, Instant::now());
+        tracing::debug!(epoch = epoch.0, code = exit.code, signal = exit.signal, ?cause, ?next, "exited");
+        self.drop_input(input);
+        let Exit { code: exit_code, signal, survivors, .. } = exit;
+        self.publish(Event::PtyExit { epoch, exit_code, signal, cause, next, survivors });
+    }
+
+    /// Tells listeners and views of an event that the screen had no part in.
+    pub(super) fn publish(&mut self, event: Event) {
+        self.refresh_status();
+        match &event {
+            Event::PtyStarted { .. } => {
+                (self.history.last_start, self.history.failure) = (Some(event.clone()), None);
+                self.history.title.clear();
+            }
+            Event::PtyExit { .. } => self.history.last_exit = Some(event.clone()),
+            Event::PtyFailed { error } => self.history.failure = Some(error.clone()),
+            _ => {}
+        }
+        self.audience.tell_all(&Body::Event { event: event.clone() });
+        self.show(Job::Event(event));
+        if !self.lifecycle.is_live() && self.process.is_none() {
+            self.show(Job::Ended);
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! The task that owns one session. It waits for the next [`Step`], takes it, and does what the lifecycle then says.
+
+mod commands;
+mod epochs;
+mod screen;
+
+use std::future::poll_fn;
+use std::panic::AssertUnwindSafe;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use tokio::time::{Sleep, sleep_until};
+use tracing::Instrument;
+
+use super::Options;
+use super::audience::Audience;
+use super::display::{Display, Shown};
+use super::input::{Input, Progress};
+use super::mailbox::{ClientId, Letter, Mailbox};
+use super::process::Process;
+use super::start::{Outcome, Start};
+use crate::error::Failure;
+use crate::event::{Event, ExitCause};
+use crate::lifecycle::{Action, Lifecycle};
+use crate::protocol::{Body, Call};
+use crate::spec::{Host, SessionId, Size, Spec};
+
+/// Runs the sessions of one id, one after the other, and returns the id once none is left to run.
+pub async fn serve(id: SessionId, mut mailbox: Mailbox, options: Arc<Options>) -> SessionId {
+    while let Some(letter) = mailbox.take_waiting() {
+        if !letter.opens() {
+            continue;
+        }
+        let mut session = Session::new(id.clone(), &mailbox, options.clone());
+        let run = session.run(letter, &mut mailbox).instrument(tracing::debug_span!("session", %id));
+        if AssertUnwindSafe(run).catch_unwind().await.is_err() {
+            session.audience.tell_all(&Body::Parted { cause: ExitCause::Disconnected });
+        }
+    }
+    id
+}
+
+struct Session {
+    options: Arc<Options>,
+    audience: Audience,
+    lifecycle: Lifecycle,
+    spec: Arc<Spec>,
+    size: Size,
+    /// The client whose spec and surroundings are in use.
+    opener: ClientId,
+    host: Arc<Host>,
+    /// The client that prepares starts: the last to have asked for one.
+    asker: ClientId,
+    start: Option<Start>,
+    process: Option<Process>,
+    /// For the process that has been asked for and is not running yet.
+    coming_input: Input,
+    display: Option<Display>,
+    history: History,
+    /// The `Stop` requests to reply to once nothing is left of what they stopped.
+    stops: Vec<(ClientId, Call)>,
+    /// When to stop waiting for a client to prepare a start or release an epoch.
+    patience_ends: Option<Instant>,
+    unviewed_at: Option<Instant>,
+    timer: Option<Pin<Box<Sleep>>>,
+    supervisor_gone: bool,
+}
+
+/// What a client that joins late is told.
+#[derive(Default)]
+struct History {
+    last_start: Option<Event>,
+    last_exit: Option<Event>,
+    failure: Option<Failure>,
+    title: String,
+}
+
+enum Step {
+    Letter(Option<Letter>),
+    Started(Outcome),
+    Input(Progress),
+    Output,
+    Exit,
+    Shown(Vec<Shown>),
+    Timer,
+}
+
+impl Session {
+    fn new(id: SessionId, mailbox: &Mailbox, options: Arc<Options>) -> Self {
+        let mut audience = Audience::new(id);
+        mailbox.clients.iter().for_each(|client| audience.add(client.clone()));
+        Self {
+            options,
+            audience,
+            lifecycle: Lifecycle::default(),
+            spec: Arc::default(),
+            size: Size::default(),
+            opener: 0,
+            host: Arc::default(),
+            asker: 0,
+            start: None,
+            process: None,
+            coming_input: Input::default(),
+            display: None,
+            history: History::default(),
+            stops: Vec::new(),
+            patience_ends: None,
+            unviewed_at: None,
+            timer: None,
+            supervisor_gone: false,
+        }
+    }
+
+    async fn run(&mut self, opening: Letter, mailbox: &mut Mailbox) {
+        self.read(opening, mailbox);
+        while self.act() {
+            match poll_fn(|cx| self.poll_step(cx, mailbox)).await {
+                Step::Letter(Some(letter)) => self.read(letter, mailbox),
+                Step::Letter(None) => {
+                    self.supervisor_gone = true;
+                    self.close(ExitCause::Detached);
+                }
+                Step::Started(outcome) => self.finish_start(outcome),
+                Step::Input(progress) => self.note_input(progress),
+                Step::Output => self.send_batch(),
+                Step::Exit => self.finish_epoch(),
+                Step::Shown(shown) => self.deliver(shown),
+                Step::Timer => self.note_time(),
+            }
+        }
+    }
+
+    /// Does what the lifecycle says. False once the session is closed.
+    fn act(&mut self) -> bool {
+        // Views hear of each turn of the lifecycle when listeners do, so between epochs the screen catches up first.
+        while self.process.is_some() || self.screen_is_idle() {
+            if self.start.is_none() && self.process.is_none() && !self.lifecycle.owes_report() {
+                self.reply_to_stops();
+            }
+            let Some(action) = self.lifecycle.poll_action(Instant::now()) else { break };
+            tracing::debug!(?action);
+            self.refresh_status();
+            match action {
+                Action::Start(plan) => self.begin_start(plan),
+                Action::CancelStart => self.cancel_start(),
+                Action::End(cause) => self.process.iter_mut().for_each(|process| process.end(cause)),
+                Action::ReportAborted => self.publish(Event::PtyFailed { error: Failure::aborted() }),
+                Action::ReportClosed => {
+                    self.audience.tell_all(&Body::Event { event: Event::SessionClosed });
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    fn poll_step(&mut self, cx: &mut Context, mailbox: &mut Mailbox) -> Poll<Step> {
+        if !self.supervisor_gone
+            && let Poll::Ready(letter) = mailbox.poll_next(cx)
+        {
+            return Poll::Ready(Step::Letter(letter));
+        }
+        if let Some(Poll::Ready(shown)) = self.display.as_mut().map(|display| display.poll(cx)) {
+            return Poll::Ready(Step::Shown(shown));
+        }
+        if let Some(Poll::Ready(outcome)) = self.start.as_mut().map(|start| start.poll(cx)) {
+            return Poll::Ready(Step::Started(outcome));
+        }
+        let now = Instant::now();
+        if let Poll::Ready(step) = self.poll_process(cx, now) {
+            return Poll::Ready(step);
+        }
+        self.poll_timer(cx, now).map(|()| Step::Timer)
+    }
+
+    fn poll_process(&mut self, cx: &mut Context, now: Instant) -> Poll<Step> {
+        let screen_is_idle = self.screen_is_idle();
+        let Some(process) = &mut self.process else { return Poll::Pending };
+        if let Poll::Ready(progress) = process.poll_input(cx) {
+            return Poll::Ready(Step::Input(progress));
+        }
+        process.gather(cx, now);
+        if self.audience.is_holding() {
+            return Poll::Pending;
+        }
+        if process.exit.is_some() {
+            // The last output does not wait for room, because teardown never waits for a reader.
+            return match process.output.gathered.is_empty() {
+                false => Poll::Ready(Step::Output),
+                true if screen_is_idle => Poll::Ready(Step::Exit),
+                true => Poll::Pending,
+            };
+        }
+        if process.output.due().is_some_and(|due| due <= now) && self.display.as_ref().is_none_or(Display::has_room) {
+            return self.audience.poll_room(cx).map(|()| Step::Output);
+        }
+        Poll::Pending
+    }
+
+    fn poll_timer(&mut self, cx: &mut Context, now: Instant) -> Poll<()> {
+        // What is overdue and still here waits for something other than time.
+        let batch = self.process.as_ref().and_then(|process| process.output.due()).filter(|&due| due > now);
+        let replacement = self.lifecycle.deadline().filter(|_| self.screen_is_idle());
+        let Some(deadline) = [batch, replacement, self.patience_ends, self.unviewed_at].into_iter().flatten().min()
+        else {
+            self.timer = None;
+            return Poll::Pending;
+        };
+        let timer = self.timer.get_or_insert_with(|| Box::pin(sleep_until(deadline.into())));
+        if timer.deadline() != deadline.into() {
+            timer.as_mut().reset(deadline.into());
+        }
+        timer.poll_unpin(cx)
+    }
+
+    fn note_time(&mut self) {
+        let now = Instant::now();
+        if self.patience_ends.take_if(|at| *at <= now).is_some() {
+            self.stop_waiting_for_clients();
+        }
+        if self.unviewed_at.take_if(|at| *at <= now).is_some() {
+            self.close(ExitCause::Stopped);
+        }
+    }
+
+    /// Call it after anything that may have changed the state or the size. True if it did.
+    fn refresh_status(&mut self) -> bool {
+        let status = (self.lifecycle.state(), self.size);
+        std::mem::replace(&mut self.audience.status, status) != status
+    }
+}

@@ -1,0 +1,55 @@
+//! A start in flight: first a client prepares it, then a backend makes the terminal.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Context, Poll};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
+
+use crate::backend::{self, Terminal};
+use crate::error::Failure;
+use crate::lifecycle::Plan;
+use crate::protocol::Body;
+use crate::spec::Size;
+
+pub type Outcome = Result<Box<dyn Terminal>, Failure>;
+
+pub struct Start {
+    pub number: u64,
+    pub plan: Plan,
+    pub cancelled: CancellationToken,
+    /// Absent while the start is being prepared. The size is the one that the terminal gets.
+    pub spawning: Option<(BoxFuture<'static, Outcome>, Size)>,
+}
+
+impl Start {
+    pub fn new(plan: Plan) -> Self {
+        static STARTS: AtomicU64 = AtomicU64::new(1);
+        Self {
+            number: STARTS.fetch_add(1, Ordering::Relaxed),
+            plan,
+            cancelled: CancellationToken::new(),
+            spawning: None,
+        }
+    }
+
+    /// The question for the client, while there is one.
+    pub fn question(&self) -> Option<Body> {
+        let Plan { mode, cause } = self.plan;
+        self.spawning.is_none().then_some(Body::Prepare { start: self.number, mode, cause })
+    }
+
+    pub fn spawn(&mut self, request: backend::Start) {
+        let size = request.size;
+        self.spawning = Some((backend::start(request).boxed(), size));
+    }
+
+    pub fn poll(&mut self, cx: &mut Context) -> Poll<Outcome> {
+        match &mut self.spawning {
+            Some((terminal, _)) => terminal.poll_unpin(cx),
+            None if self.cancelled.is_cancelled() => Poll::Ready(Err(Failure::aborted())),
+            None => Poll::Pending,
+        }
+    }
+}
