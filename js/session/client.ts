@@ -1,0 +1,251 @@
+import type { EventEmitter } from 'node:events';
+import { setImmediate } from 'node:timers';
+
+import type { Channel } from '../channel.js';
+import { callListener, expectObject } from '../errors.js';
+import type { Call, Interest, Message, Status } from '../protocol.js';
+import type { Events, PtyExit, SessionEvent, SessionState, SessionStateChange } from '../types/events.js';
+import type { StartOptions } from '../types/session.js';
+import type { Json, SessionSpec } from '../types/spec.js';
+import { SessionHandle } from './handle.js';
+import { Input } from './input.js';
+import { Mirror } from './mirror.js';
+import { Port } from './port.js';
+import { splitSpec, Starter, surroundings } from './starter.js';
+import { SessionStream } from './stream.js';
+import { Views } from './views.js';
+
+/** Turns one session's calls into commands, and its messages into events. */
+export class SessionClient {
+  readonly mirror = new Mirror();
+  readonly port: Port;
+  readonly input: Input;
+  readonly views: Views;
+  readonly session: SessionHandle;
+  size = { cols: 80, rows: 24 };
+  title = '';
+  metadata: Json = null;
+  hasScreen = false;
+
+  readonly #supervisor: EventEmitter<Events>;
+  readonly #starter: Starter;
+  #streams: SessionStream[] = [];
+  #interest: Interest = 'none';
+  #announced: SessionState | undefined;
+  #lastOpen: Call = 0;
+  #lastResize: Call = 0;
+  #closed: { promise: Promise<void>; resolve?: () => void } | undefined;
+
+  constructor(
+    readonly id: string,
+    channel: Channel,
+    supervisor: EventEmitter<Events>,
+  ) {
+    this.#supervisor = supervisor;
+    this.port = new Port(id, channel, this.mirror);
+    this.input = new Input(this.port, this.mirror);
+    this.views = new Views(this.port);
+    this.#starter = new Starter(this.port);
+    this.session = new SessionHandle(this);
+  }
+
+  open(spec: SessionSpec, options: StartOptions = {}): void {
+    const { mirror } = this;
+    if (mirror.isComing && !mirror.expecting) {
+      this.port.send('expect');
+      mirror.expecting = true;
+    }
+    if (mirror.isComing || mirror.state === 'running') return;
+
+    const { hooks, data } = splitSpec(spec);
+    expectObject('options', options);
+    const call = this.port.send({ open: { spec: data, options, host: surroundings() } });
+    mirror.askedToStart(call, options.mode ?? (this.#announced ? undefined : 'fresh'));
+    this.#lastOpen = this.#lastResize = call;
+    this.#starter.hooks = hooks;
+    this.size = { cols: spec.cols ?? this.size.cols, rows: spec.rows ?? this.size.rows };
+    this.metadata = JSON.parse(data.metadata ?? 'null') as Json;
+    this.hasScreen = spec.screen !== false;
+    this.updateInterest();
+    this.#updateBusy();
+  }
+
+  restart(options: StartOptions = {}): void {
+    expectObject('options', options);
+    const mode = options.mode ?? 'fresh';
+    // The process may have started already, but the caller cannot know that, and is promised one start.
+    const isShared = this.mirror.state === 'starting' && this.mirror.askedMode === mode;
+    if (isShared) return this.port.channel.check(this.id, { restart: { options, host: { env: '' } } });
+
+    const call = this.port.send({ restart: { options, host: surroundings() } });
+    if (call === 0) return;
+    if (this.mirror.state === 'running') this.#dropBufferedInput();
+    this.mirror.askedToStart(call, mode);
+    this.#updateBusy();
+  }
+
+  stop(): Promise<void> {
+    if (this.mirror.state === 'closed') return this.close('close');
+    const call = this.port.send('stop');
+    this.mirror.askedToEnd(call, 'stopping');
+    this.#dropBufferedInput();
+    // The session can only fail to reply by closing, and then the process is gone too.
+    return this.port.reply<void>(call).catch(() => {});
+  }
+
+  close(how: 'close' | 'detach'): Promise<void> {
+    if (this.mirror.state !== 'closed') this.mirror.askedToEnd(this.port.send(how), 'closed');
+    this.#updateBusy();
+    if (!this.#closed) {
+      let resolve: (() => void) | undefined;
+      const promise = new Promise<void>((settle) => (this.mirror.finished ? settle() : (resolve = settle)));
+      this.#closed = { promise, resolve };
+    }
+    return this.#closed.promise;
+  }
+
+  resize(cols: number, rows: number): void {
+    const call = this.port.send({ resize: { cols, rows } });
+    if (call !== 0) [this.#lastResize, this.size] = [call, { cols, rows }];
+  }
+
+  stream(): SessionStream {
+    const stream = new SessionStream(this.input, () => this.updateInterest());
+    this.#streams.push(stream);
+    this.updateInterest();
+    // Not at once, for the caller may be about to restart the session.
+    if (this.mirror.isOver) process.nextTick(() => this.#finishStreamsIfOver());
+    return stream;
+  }
+
+  /** Output that nobody takes is never sent to JavaScript. */
+  updateInterest(): void {
+    this.#streams = this.#streams.filter((stream) => !stream.destroyed);
+    const takers =
+      this.#streams.length + this.session.listenerCount('pty-data') + this.#supervisor.listenerCount('pty-data');
+    const interest = takers === 0 ? 'none' : this.#streams.some((stream) => stream.isFull) ? 'paused' : 'flowing';
+    if (interest !== this.#interest) this.port.send({ listen: (this.#interest = interest) });
+  }
+
+  receive(message: Message): void {
+    if (message.call >= this.#lastResize) this.size = message.size;
+    if (message.kind === 'event') return this.#handleEvent(message, message.event);
+    if (message.kind === 'parted') return this.part(message.cause);
+    if (message.kind === 'joined') this.mirror.join(message);
+    this.mirror.follow(message);
+
+    switch (message.kind) {
+      case 'joined':
+        this.title = message.title;
+        if (message.call < this.#lastOpen) break;
+        this.metadata = JSON.parse(message.metadata ?? 'null') as Json;
+        this.hasScreen = message.hasScreen;
+        this.updateInterest();
+        break;
+      case 'prepare':
+        if (!this.mirror.isCurrent(message)) break;
+        this.#starter.prepare(message, { id: this.id, ...this.size, previousExit: this.mirror.lastExit });
+        break;
+      case 'cancel':
+        this.#starter.cancel(message.start);
+        break;
+      case 'consumed':
+        this.input.consumed(message.bytes);
+        for (const stream of this.#streams) callListener(() => stream.inputConsumed());
+        break;
+      case 'reply':
+        this.port.settle(message);
+        break;
+      case 'view':
+        this.views.show(message.view, message.event);
+        break;
+      case 'lagging':
+        this.port.send({ catchUp: { view: message.view } });
+        break;
+    }
+    this.#afterMessage();
+  }
+
+  /** Brings the events to their proper end, when the session is out of reach and cannot. */
+  part(cause: PtyExit['cause']): void {
+    const { id, mirror } = this;
+    const endings: SessionEvent[] = [];
+    if (mirror.alive) {
+      const { epoch } = mirror.alive;
+      endings.push({ type: 'pty-exit', id, epoch, exitCode: null, signal: null, cause, next: 'none', survivors: [] });
+    }
+    if (mirror.owesOutcome)
+      endings.push({ type: 'pty-failed', id, error: { code: 'ABORT_ERR', message: `The session was ${cause}` } });
+    this.#starter.cancel();
+    const status = { call: Infinity, state: 'closed' } as const;
+    for (const event of endings) {
+      this.#handleEvent(status, event);
+      this.views.showAll(event);
+    }
+    this.#handleEvent(status, { type: 'session-closed', id });
+  }
+
+  #handleEvent(status: Status, event: SessionEvent): void {
+    // The session closed by itself just as it was being opened again, and that call has made another.
+    if (event.type === 'session-closed' && status.call < this.#lastOpen) {
+      this.#interest = 'none';
+      return;
+    }
+    const wasRunning = this.mirror.state === 'running';
+    this.mirror.follow(status, event);
+    switch (event.type) {
+      case 'pty-data':
+        for (const stream of this.#streams) callListener(() => stream.receive(event.data));
+        return this.#emit(event);
+      case 'pty-started':
+        this.title = '';
+        this.#starter.settle();
+        // By then the code that awaited the start has run, and added its listeners.
+        setImmediate(() => this.port.send({ release: { epoch: event.epoch } }));
+        break;
+      case 'pty-exit':
+        if (wasRunning) this.#dropBufferedInput();
+        break;
+      case 'pty-title':
+        this.title = event.title;
+        break;
+      case 'session-closed':
+        this.#afterMessage();
+        this.views.showAll(event);
+        this.port.abandonReplies();
+        this.#closed?.resolve?.();
+        break;
+    }
+    this.#emit(event);
+    this.#afterMessage();
+  }
+
+  #afterMessage(): void {
+    const { state } = this.mirror;
+    if (state !== this.#announced) {
+      this.#announced = state;
+      this.#emit({ type: 'session-state', id: this.id, state });
+    }
+    this.#finishStreamsIfOver();
+    this.#updateBusy();
+  }
+
+  #emit(event: SessionEvent | SessionStateChange): void {
+    callListener(() => this.session.emit(event.type, event as never));
+    callListener(() => this.#supervisor.emit(event.type, event as never));
+  }
+
+  #dropBufferedInput(): void {
+    for (const stream of this.#streams) stream.dropBufferedInput();
+  }
+
+  #finishStreamsIfOver(): void {
+    if (!this.mirror.isOver || this.#streams.length === 0) return;
+    for (const stream of this.#streams.splice(0)) callListener(() => stream.finish());
+    this.updateInterest();
+  }
+
+  #updateBusy(): void {
+    this.port.channel.setBusy(this, !this.mirror.isOver);
+  }
+}

@@ -1,0 +1,102 @@
+import { EventEmitter } from 'node:events';
+
+import { Channel } from './channel.js';
+import { closedError } from './errors.js';
+import { outputListenersChanged, watchOutputListeners } from './listeners.js';
+import { addon, binaries } from './native.js';
+import type { Message } from './protocol.js';
+import { SessionClient } from './session/client.js';
+import type { Events } from './types/events.js';
+import type { Session, StartOptions } from './types/session.js';
+import type { SessionSpec } from './types/spec.js';
+
+/** Owns sessions, and emits the events of them all. */
+export class Supervisor extends EventEmitter<Events> implements AsyncDisposable {
+  readonly #channel: Channel;
+  /** Oldest first: all but the last of an id are closed, and have events still to come. */
+  readonly #clients = new Map<string, SessionClient[]>();
+  #closing: Promise<void> | undefined;
+
+  constructor() {
+    super();
+    this.#channel = new Channel(
+      (doorbell) => new addon.Link(binaries, doorbell),
+      (message) => this.#receive(message),
+    );
+  }
+
+  /**
+   * The session with this id, with a process running or on its way. It never starts a second one.
+   * `mode` applies if this call causes a start: `resume` picks up a conversation from an earlier run of the app.
+   */
+  open(id: string, spec: SessionSpec, options?: StartOptions): Session {
+    if (this.#closing) throw closedError('supervisor');
+    const known = this.#find(id);
+    const client = known ?? new SessionClient(id, this.#channel, this);
+    client.open(spec, options);
+    if (!known) this.#add(client);
+    return client.session;
+  }
+
+  get(id: string): Session | undefined {
+    return this.#find(id)?.session;
+  }
+
+  list(): Session[] {
+    return [...this.#clients.keys()].flatMap((id) => this.get(id) ?? []);
+  }
+
+  /** Ends every session, those in tmux or a daemon too. Resolves when their processes are gone. */
+  close(): Promise<void> {
+    return this.#finish('close');
+  }
+
+  /** As `close`, except that programs in tmux or in a daemon run on. */
+  detach(): Promise<void> {
+    return this.#finish('detach');
+  }
+
+  /** The same as `detach`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.detach();
+  }
+
+  /** @internal */
+  [outputListenersChanged](): void {
+    for (const id of this.#clients.keys()) this.#find(id)?.updateInterest();
+  }
+
+  #finish(how: 'close' | 'detach'): Promise<void> {
+    this.#closing ??= Promise.all([...this.#clients.values()].flat().map((client) => client.close(how))).then(() => {});
+    return this.#closing;
+  }
+
+  #find(id: string): SessionClient | undefined {
+    const latest = this.#clients.get(id)?.at(-1);
+    return latest?.mirror.state === 'closed' ? undefined : latest;
+  }
+
+  #add(client: SessionClient): SessionClient {
+    this.#clients.set(client.id, [...(this.#clients.get(client.id) ?? []), client]);
+    return client;
+  }
+
+  #receive(message: Message): void {
+    const { id } = message;
+    const opened = message.kind === 'joined' && !this.#closing && !this.#clients.has(id);
+    const client = opened ? this.#add(new SessionClient(id, this.#channel, this)) : this.#clients.get(id)?.[0];
+    client?.receive(message);
+    if (!client?.mirror.finished) return;
+    const successors = this.#clients.get(id)?.slice(1) ?? [];
+    if (successors.length > 0) this.#clients.set(id, successors);
+    else this.#clients.delete(id);
+  }
+}
+
+watchOutputListeners(Supervisor.prototype);
+
+// Node 18.15 lacks the symbol, so the method above is called "undefined" there. Compilers fall back on this name.
+if (Symbol.asyncDispose === undefined) {
+  Reflect.deleteProperty(Supervisor.prototype, 'undefined');
+  Reflect.set(Supervisor.prototype, Symbol.for('Symbol.asyncDispose'), Supervisor.prototype.detach);
+}

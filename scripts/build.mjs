@@ -1,0 +1,24 @@
+// Builds the package: `native` (Rust), `js` (TypeScript), or both.
+
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { buildNative } from './build-native.mjs';
+import { root, run } from './run.mjs';
+
+const only = process.argv[2];
+
+function installDependencies() {
+  const installed = join(root, 'node_modules', '.package-lock.json');
+  if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(root, 'package-lock.json')).mtimeMs) return;
+  run('npm', ['install', '--ignore-scripts', '--include=dev'], { shell: process.platform === 'win32' });
+}
+
+if (only !== 'js') buildNative();
+if (only !== 'native') {
+  installDependencies();
+  const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc');
+  for (const project of ['.', 'js/renderer'].filter((folder) => existsSync(join(root, folder, 'tsconfig.json')))) {
+    run(process.execPath, [tsc, '-p', project]);
+  }
+}
