@@ -13,7 +13,10 @@ const upright = (x, from, to, color, width = 1) =>
 
 /** Powers of two around every ratio and target. A ratio of zero or infinity is drawn at the edge. */
 function makeAxis(rows) {
-  const powers = rows.flatMap(({ ratio, target = 1 }) => [ratio, target]).map(Math.log2).filter(Number.isFinite);
+  const powers = rows
+    .flatMap(({ ratio, target = 1 }) => [ratio, target])
+    .map(Math.log2)
+    .filter(Number.isFinite);
   const low = Math.floor(Math.min(-1, ...powers));
   const high = Math.ceil(Math.max(1, ...powers));
   const share = (ratio) => Math.min(1, Math.max(0, (Math.log2(ratio) - low) / (high - low)));

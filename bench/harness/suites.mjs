@@ -26,7 +26,9 @@ async function selectCases(suiteName, picks, only) {
 }
 
 export async function selectSuites({ picks, only }) {
-  const known = readdirSync(FOLDER).filter((file) => file.endsWith('.mjs')).map((file) => basename(file, '.mjs'));
+  const known = readdirSync(FOLDER)
+    .filter((file) => file.endsWith('.mjs'))
+    .map((file) => basename(file, '.mjs'));
   const wanted = picks.length > 0 ? [...new Set(picks.map((pick) => pick.split('/')[0]))] : known;
   requireKnown('suite', wanted, known);
   const suites = await Promise.all(wanted.map((name) => selectCases(name, picks, only)));

@@ -45,7 +45,7 @@ export function formatSummary({ machine, suites }) {
   const count = (met) => targets.filter((row) => row.met === met).length;
   return [
     `Targets: ${count(true)} met, ${count(false)} missed, ${count(undefined)} not measured.`,
-    'Figures are medians. A ratio above 1 is in ptyvisor\'s favour.',
+    "Figures are medians. A ratio above 1 is in ptyvisor's favour.",
     `${machine}.`,
   ].join('\n');
 }

@@ -49,7 +49,10 @@ function generate(kind) {
 
 /** A file of about 1 MB of `logs` or `redraws`, and its size after a terminal has turned each LF into CR LF. */
 export function workload(kind) {
-  const version = createHash('sha256').update(readFileSync(new URL(import.meta.url))).digest('hex').slice(0, 8);
+  const version = createHash('sha256')
+    .update(readFileSync(new URL(import.meta.url)))
+    .digest('hex')
+    .slice(0, 8);
   const file = fileURLToPath(new URL(`${kind}-${version}`, CACHE));
   if (!existsSync(file)) {
     mkdirSync(CACHE, { recursive: true });
