@@ -35,7 +35,7 @@ function flood(kind, { sessions, megabytesEach, ...goal }) {
 }
 
 const ONE = { sessions: 1, megabytesEach: 24, versus: 'native', target: 0.9 };
-const SIXTEEN = { sessions: 16, megabytesEach: 3, versus: 'node-pty', target: 1.4 };
+const SIXTEEN = { sessions: 16, megabytesEach: 6, versus: 'node-pty', target: 1.4 };
 
 const starts = {
   contenders: LIBRARIES,
