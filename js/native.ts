@@ -1,5 +1,4 @@
-import { join } from 'node:path';
-
+import { findBinaries, loadAddon } from './binaries.js';
 import type { Call, Command } from './protocol.js';
 
 interface Request {
@@ -21,8 +20,5 @@ interface Addon {
   Link: new (binaries: string, doorbell: () => void) => Link;
 }
 
-/** The folder that holds the addon and its executables. */
-export const binaries: string = join(__dirname, '..', 'native');
-
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- an addon cannot be imported
-export const addon: Addon = require(join(binaries, 'ptyvisor.node'));
+export const binaries: string = findBinaries();
+export const addon = loadAddon(binaries) as Addon;

@@ -6,6 +6,10 @@ import { root, run } from './run.mjs';
 
 /** Builds the addon and its executables into native/. */
 export function buildNative() {
+  if (spawnSync('cargo', ['--version']).error) {
+    console.error('Building ptyvisor from source needs Rust, and cargo is not on PATH. See https://rustup.rs');
+    process.exit(1);
+  }
   mkdirSync(join(root, 'native'), { recursive: true });
   cargo(['build', '--release', '--package', 'ptyvisor']);
   if (process.platform === 'win32') return;

@@ -11,7 +11,9 @@ const only = process.argv[2];
 function installDependencies() {
   const installed = join(root, 'node_modules', '.package-lock.json');
   if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(root, 'package-lock.json')).mtimeMs) return;
-  run('npm', ['install', '--ignore-scripts', '--include=dev'], { shell: process.platform === 'win32' });
+  // The flags of an outer npm command reach this one, and the output of `npm pack` is the tarball's name alone.
+  const flags = ['--ignore-scripts', '--include=dev', '--no-global', '--no-dry-run', '--no-audit', '--no-fund'];
+  run('npm', ['install', ...flags], { shell: process.platform === 'win32', stdio: ['ignore', 2, 2] });
 }
 
 if (only !== 'js') buildNative();
