@@ -8,6 +8,8 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
+  // A declared class has `#private` only to say that it cannot be imitated.
+  { files: ['index.d.ts'], rules: { 'no-unused-private-class-members': 'off' } },
   {
     files: ['js/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },

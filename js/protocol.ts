@@ -1,11 +1,12 @@
 // JavaScript's view of src/protocol.rs, which explains each part. Rust checks the commands.
 
 import type { PtyExit, PtyFailed, PtyStarted, SessionState, ViewEvent } from './types/events.js';
-import type { Mode, Start } from './types/spec.js';
+import type { Launch, Mode, Start } from './types/spec.js';
 
 export type Call = number;
 export type Command = string | Record<string, unknown>;
 export type Failure = PtyFailed['error'];
+export type Size = Pick<Start, 'cols' | 'rows'>;
 export type Interest = 'none' | 'flowing' | 'paused';
 
 export const UNREPORTED_INPUT = 64 * 1024;
@@ -27,11 +28,20 @@ export interface Prepare {
   cause: Start['cause'];
 }
 
+export type BackendOrder =
+  | { type: 'open'; launch: Record<keyof Launch, unknown>; graceMs: number }
+  | { type: 'write'; data: Buffer }
+  | { type: 'resize'; cols: number; rows: number }
+  | { type: 'signal'; signal: NodeJS.Signals }
+  | { type: 'taken'; bytes: number }
+  | { type: 'kill' };
+
 export type Body =
   | Joined
   | Prepare
   | { kind: 'status' }
   | { kind: 'event'; event: Exclude<ViewEvent, { type: 'pty-snapshot' }> }
+  | { kind: 'backend'; start: number; order: BackendOrder }
   | { kind: 'cancel'; start: number }
   | { kind: 'consumed'; bytes: number }
   | { kind: 'reply'; to: Call; result: { Ok: ViewEvent | string | null } | { Err: Failure } }
@@ -44,10 +54,11 @@ export interface Status {
   state: SessionState;
 }
 
-export type Message = Body & Status & { id: string; size: { cols: number; rows: number } };
+export type Message = Body & Status & { id: string; size: Size };
 
 /** Gives a message's events what travels beside them: the id, and the next of the batch's buffers. */
 export function complete(message: Message, nextBuffer: () => Buffer): void {
+  if (message.kind === 'backend' && message.order.type === 'write') message.order.data = nextBuffer();
   const events =
     message.kind === 'joined'
       ? [message.lastStart, message.lastExit]

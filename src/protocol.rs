@@ -54,6 +54,10 @@ pub enum Command {
         epoch: Epoch,
     },
     Listen(Interest),
+    Backend {
+        start: u64,
+        report: BackendReport,
+    },
 
     Write {
         epoch: Option<Epoch>,
@@ -136,6 +140,40 @@ pub enum WaitFrom {
     Now,
 }
 
+/// From a terminal that the client has made.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum BackendReport {
+    Opened {
+        pid: Option<u32>,
+    },
+    Failed {
+        failure: Failure,
+    },
+    Output {
+        bytes: Bytes,
+    },
+    /// The last `Write` is done with, and the next may follow.
+    Written,
+    Exited {
+        code: Option<i64>,
+        signal: Option<String>,
+    },
+    Lost,
+}
+
+/// For a terminal that the client makes.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum BackendOrder {
+    Open { launch: Box<Launch>, grace_ms: u32 },
+    Write,
+    Resize(Size),
+    Signal { signal: SignalName },
+    Taken { bytes: usize },
+    Kill,
+}
+
 /// Whether a client takes `pty-data`.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -158,7 +196,7 @@ pub struct Message {
     pub payload: Payload,
 }
 
-/// The bytes of a `pty-data` or `pty-snapshot` event.
+/// The bytes of a `pty-data` or `pty-snapshot` event, or of a backend's `Write`.
 #[derive(Default)]
 pub struct Payload {
     pub bytes: Bytes,
@@ -190,6 +228,10 @@ pub enum Body {
         start: u64,
         mode: Mode,
         cause: StartCause,
+    },
+    Backend {
+        start: u64,
+        order: BackendOrder,
     },
     /// That start is no longer wanted.
     Cancel {
@@ -232,7 +274,7 @@ impl Body {
         let (Self::Event { event } | Self::View { event, .. } | Self::Reply { result: Ok(Reply::Snapshot(event)), .. }) =
             self
         else {
-            return false;
+            return matches!(self, Self::Backend { order: BackendOrder::Write, .. });
         };
         matches!(event, Event::PtyData { .. } | Event::PtySnapshot { .. })
     }

@@ -11,7 +11,8 @@ import { SessionHandle } from './handle.js';
 import { Input } from './input.js';
 import { Mirror } from './mirror.js';
 import { Port } from './port.js';
-import { splitSpec, Starter, surroundings } from './starter.js';
+import { splitSpec, surroundings } from './spec.js';
+import { Starter } from './starter.js';
 import { SessionStream } from './stream.js';
 import { Views } from './views.js';
 
@@ -144,7 +145,10 @@ export class SessionClient {
         break;
       case 'prepare':
         if (!this.mirror.isCurrent(message)) break;
-        this.#starter.prepare(message, { id: this.id, ...this.size, previousExit: this.mirror.lastExit });
+        this.#starter.prepare(message, this.size, this.mirror.lastExit);
+        break;
+      case 'backend':
+        this.#starter.obey(message.start, message.order, message.size);
         break;
       case 'cancel':
         this.#starter.cancel(message.start);
@@ -199,7 +203,7 @@ export class SessionClient {
         return this.#emit(event);
       case 'pty-started':
         this.title = '';
-        this.#starter.settle();
+        this.#starter.started();
         // By then the code that awaited the start has run, and added its listeners.
         setImmediate(() => this.port.send({ release: { epoch: event.epoch } }));
         break;

@@ -1,77 +1,63 @@
 import { inspect } from 'node:util';
 
-import { expectFunction, expectObject, wrongType } from '../errors.js';
-import type { Failure, Prepare } from '../protocol.js';
-import type { SessionSpec, Start } from '../types/spec.js';
+import type { BackendOrder, Command, Failure, Prepare, Size } from '../protocol.js';
+import type { CustomPty, Launch, Start } from '../types/spec.js';
+import { CustomTerminal, discard, expectCustomPty } from './custom.js';
 import type { Port } from './port.js';
+import { type Hooks, surroundings } from './spec.js';
 
-/** The parts of a spec that cannot cross to Rust. */
-export type Hooks = Pick<SessionSpec, 'launch'>;
-
-export function splitSpec(spec: SessionSpec): { hooks: Hooks; data: Record<string, unknown> & { metadata?: string } } {
-  expectObject('spec', spec);
-  const { launch, metadata, ...data } = spec;
-  if (launch !== undefined) expectFunction('spec.launch', launch);
-  return { hooks: { launch }, data: { ...data, metadata: metadata === undefined ? undefined : toJson(metadata) } };
+interface Attempt {
+  number: number;
+  hooks: Hooks;
+  details: Start;
+  controller: AbortController;
+  terminal?: CustomTerminal;
 }
 
-function toJson(metadata: unknown): string {
-  let json: string | undefined;
-  try {
-    json = JSON.stringify(metadata);
-  } catch (cause) {
-    throw Object.assign(wrongType('spec.metadata', 'JSON'), { cause });
-  }
-  if (json === undefined) throw wrongType('spec.metadata', 'JSON');
-  return json;
-}
-
-/** What a program inherits, as of now. Only JavaScript knows it: a worker thread has a `process.env` of its own. */
-export function surroundings(): { cwd: string | null; env: string } {
-  const variables = process.env;
-  let env = '';
-  for (const name of Object.getOwnPropertyNames(variables)) {
-    const value = variables[name];
-    if (value !== undefined) env += `${name}=${value}\0`;
-  }
-  try {
-    return { cwd: process.cwd(), env };
-  } catch {
-    return { cwd: null, env };
-  }
-}
-
-/** Answers Rust's question before each start, by way of the spec's launcher if it has one. */
+/** Does JavaScript's part of each start: the environment, and the spec's `launch` and `backend`. */
 export class Starter {
   hooks: Hooks = {};
   #latest = 0;
-  #controller: AbortController | undefined;
+  /** The latest start, if it involves the app's functions. */
+  #attempt: Attempt | undefined;
+  #started = false;
 
   constructor(private readonly port: Port) {}
 
-  prepare({ start, mode, cause }: Prepare, details: Pick<Start, 'id' | 'cols' | 'rows' | 'previousExit'>): void {
+  prepare({ start, mode, cause }: Prepare, size: Size, previousExit: Start['previousExit']): void {
     if (start === this.#latest) return;
-    this.#latest = start;
-    if (this.hooks.launch) {
-      this.#controller = new AbortController();
-      void this.#ask(start, this.hooks.launch, { ...details, mode, cause, signal: this.#controller.signal });
-    } else {
-      // `open` and `restart` have sent the surroundings as they were at the call.
-      this.port.send({ prepared: { start, host: cause === 'replace' ? surroundings() : undefined } });
+    const { hooks } = this;
+    [this.#latest, this.#attempt, this.#started] = [start, undefined, false];
+    if (hooks.launch || hooks.backend) {
+      const controller = new AbortController();
+      const details = { id: this.port.id, mode, cause, ...size, previousExit, signal: controller.signal };
+      this.#attempt = { number: start, hooks, details, controller };
+      if (hooks.launch) return void this.#askLauncher(start, hooks.launch, details);
     }
+    // `open` and `restart` have sent the surroundings as they were at the call.
+    this.port.send({ prepared: { start, host: cause === 'replace' ? surroundings() : undefined } });
   }
 
   /** Without a number, whichever start is in flight. */
   cancel(start = this.#latest): void {
-    if (start === this.#latest) this.#controller?.abort();
+    if (start !== this.#latest || this.#started) return;
+    this.#attempt?.controller.abort();
+    this.#attempt?.terminal?.obey({ type: 'kill' });
   }
 
-  /** The start has had its outcome, so its signal never fires. */
-  settle(): void {
-    this.#controller = undefined;
+  /** The start has given a process, so its signal never fires. */
+  started(): void {
+    this.#started = true;
   }
 
-  async #ask(start: number, launcher: NonNullable<Hooks['launch']>, details: Start): Promise<void> {
+  obey(start: number, order: BackendOrder, size: Size): void {
+    const attempt = this.#attempt;
+    if (attempt?.number !== start) return;
+    if (order.type === 'open') void this.#askBackend(attempt, { ...attempt.details, ...size }, order);
+    else attempt.terminal?.obey(order);
+  }
+
+  async #askLauncher(start: number, launcher: NonNullable<Hooks['launch']>, details: Start): Promise<void> {
     try {
       const launch = await launcher(details);
       this.port.send({ prepared: { start, host: surroundings(), launch } });
@@ -79,9 +65,33 @@ export class Starter {
       this.port.send({ prepared: { start, failure: hookFailure('launch', error) } });
     }
   }
+
+  async #askBackend(attempt: Attempt, details: Start, order: Extract<BackendOrder, { type: 'open' }>): Promise<void> {
+    // Not through the port: a session that is closing still waits for its terminal's exit.
+    const { channel, id } = this.port;
+    const report = (what: Command): void => void channel.send(id, { backend: { start: attempt.number, report: what } });
+    let pty: CustomPty | undefined;
+    try {
+      details.signal.throwIfAborted();
+      pty = await attempt.hooks.backend!({ ...details, launch: withoutNulls(order.launch) });
+      details.signal.throwIfAborted();
+      expectCustomPty(pty);
+      attempt.terminal = new CustomTerminal(pty, order.graceMs, report);
+    } catch (error) {
+      if (pty) discard(pty);
+      report({ failed: { failure: hookFailure('backend', error) } });
+    }
+  }
 }
 
-export function hookFailure(hook: string, error: unknown): Failure {
+/** JSON has no `undefined`, which is what a `Launch` uses for a missing field and for a removed variable. */
+function withoutNulls({ env, ...fields }: Record<keyof Launch, unknown>): Launch {
+  const variables = Object.entries(env ?? {}).map(([name, value]) => [name, value ?? undefined]);
+  const given = Object.entries(fields).filter(([, value]) => value !== null);
+  return Object.fromEntries(variables.length > 0 ? [...given, ['env', Object.fromEntries(variables)]] : given);
+}
+
+function hookFailure(hook: string, error: unknown): Failure {
   const { code, message, path } = Object(error) as Record<string, unknown>;
   return {
     // That code is kept for starts that were really cancelled.

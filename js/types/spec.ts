@@ -1,3 +1,5 @@
+import type { Duplex } from 'node:stream';
+
 import type { PtyExit } from './events.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -38,6 +40,20 @@ export interface SessionSpec extends Launch {
   screen?: false | ScreenOptions;
   /** Yours; kept with the session. */
   metadata?: Json;
+  /** Makes each terminal, in place of a local one: an ssh2 channel, a container's exec stream, a fake. */
+  backend?: (start: Start & { launch: Launch }) => CustomPty | Promise<CustomPty>;
+}
+
+export interface CustomPty {
+  /** Output and input. End it after the last output. */
+  stream: Duplex;
+  /** A rejection counts as a lost link. */
+  exited: Promise<{ exitCode: number | null; signal?: string | null }>;
+  resize(cols: number, rows: number): void;
+  kill(): void;
+  /** Without it, SIGINT, SIGQUIT and SIGTSTP are typed as keys, and SIGHUP, SIGTERM and SIGKILL call `kill`. */
+  signal?(name: NodeJS.Signals): void;
+  pid?: number;
 }
 
 export interface ScreenOptions {

@@ -1,5 +1,6 @@
 //! Where a terminal comes from.
 
+pub mod custom;
 mod environment;
 mod local;
 

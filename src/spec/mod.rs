@@ -28,6 +28,8 @@ pub struct Spec {
     pub descendants: Option<Descendants>,
     pub unviewed_timeout_ms: Option<Millis>,
     pub screen: Option<ScreenOption>,
+    /// The client makes the terminals.
+    pub backend: Option<bool>,
     /// JSON that only clients read.
     pub metadata: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! What reaches the task of one id, in order.
 
-use std::task::{Context, Poll};
+use std::collections::VecDeque;
+use std::task::{Context, Poll, ready};
 
 use tokio::sync::mpsc::{self, Sender, UnboundedReceiver, UnboundedSender};
 
@@ -25,12 +26,17 @@ impl Letter {
     pub fn opens(&self) -> bool {
         matches!(self, Self::Request(_, request) if matches!(request.command, Command::Open { .. }))
     }
+
+    fn is_from_backend(&self) -> bool {
+        matches!(self, Self::Request(_, request) if matches!(request.command, Command::Backend { .. }))
+    }
 }
 
 pub struct Mailbox {
     letters: UnboundedReceiver<Letter>,
-    /// The `Open` that the id's next session begins with. Later letters wait behind it.
-    pub reopening: Option<Letter>,
+    /// The `Open` that the id's next session begins with, and the letters since.
+    held: VecDeque<Letter>,
+    holding: bool,
     /// Connected as of the last letter taken.
     pub clients: Vec<Client>,
 }
@@ -38,20 +44,35 @@ pub struct Mailbox {
 impl Mailbox {
     pub fn new(clients: Vec<Client>, opening: Letter) -> (UnboundedSender<Letter>, Self) {
         let (sender, letters) = mpsc::unbounded_channel();
-        (sender, Self { letters, reopening: Some(opening), clients })
+        (sender, Self { letters, held: [opening].into(), holding: false, clients })
+    }
+
+    /// Keeps this letter, and those that follow it, for the id's next session.
+    pub fn hold(&mut self, opening: Letter) {
+        self.held.push_front(opening);
+        self.holding = true;
     }
 
     /// `None` once the supervisor is gone.
     pub fn poll_next(&mut self, cx: &mut Context) -> Poll<Option<Letter>> {
-        if self.reopening.is_some() {
-            return Poll::Pending;
+        if !self.holding
+            && let Some(letter) = self.held.pop_front()
+        {
+            return Poll::Ready(Some(self.note(letter)));
         }
-        self.letters.poll_recv(cx).map(|letter| Some(self.note(letter?)))
+        loop {
+            match ready!(self.letters.poll_recv(cx)) {
+                // The session that is closing cannot finish without hearing from its backend.
+                Some(letter) if self.holding && !letter.is_from_backend() => self.held.push_back(letter),
+                letter => return Poll::Ready(letter.map(|letter| self.note(letter))),
+            }
+        }
     }
 
     /// The router runs on this same thread, so nothing can arrive between a `None` and the mailbox being dropped.
     pub fn take_waiting(&mut self) -> Option<Letter> {
-        let letter = self.reopening.take().or_else(|| self.letters.try_recv().ok())?;
+        self.holding = false;
+        let letter = self.held.pop_front().or_else(|| self.letters.try_recv().ok())?;
         Some(self.note(letter))
     }
 

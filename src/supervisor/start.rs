@@ -3,17 +3,26 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll};
 
+use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio_util::sync::CancellationToken;
 
+use crate::backend::custom::{self, Relay};
 use crate::backend::{self, Terminal};
 use crate::error::Failure;
 use crate::lifecycle::Plan;
-use crate::protocol::Body;
+use crate::protocol::{BackendOrder, BackendReport, Body};
 use crate::spec::Size;
 
 pub type Outcome = Result<Box<dyn Terminal>, Failure>;
+
+pub struct RelayEnd {
+    pub start: u64,
+    pub orders: UnboundedReceiver<(BackendOrder, Bytes)>,
+    pub reports: UnboundedSender<BackendReport>,
+}
 
 pub struct Start {
     pub number: u64,
@@ -40,9 +49,16 @@ impl Start {
         self.spawning.is_none().then_some(Body::Prepare { start: self.number, mode, cause })
     }
 
-    pub fn spawn(&mut self, request: backend::Start) {
+    /// Returns the session's end of the relay, if the terminal is the client's own.
+    pub fn spawn(&mut self, request: backend::Start) -> Option<RelayEnd> {
         let size = request.size;
-        self.spawning = Some((backend::start(request).boxed(), size));
+        if request.spec.backend != Some(true) {
+            self.spawning = Some((backend::start(request).boxed(), size));
+            return None;
+        }
+        let ((order, orders), (report, reports)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        self.spawning = Some((custom::start(request, Relay { orders: order, reports }).boxed(), size));
+        Some(RelayEnd { start: self.number, orders, reports: report })
     }
 
     pub fn poll(&mut self, cx: &mut Context) -> Poll<Outcome> {

@@ -26,7 +26,7 @@ impl Session {
                 self.audience.tell(id, self.introduction());
             }
             Letter::Leave(client) => self.part_with(client),
-            _ if closed && letter.opens() => mailbox.reopening = Some(letter),
+            _ if closed && letter.opens() => mailbox.hold(letter),
             Letter::Request(from, request) => {
                 let Request { call, command, bytes, .. } = *request;
                 // A client that has detached comes back by opening the id.
@@ -35,7 +35,10 @@ impl Session {
                     self.audience.add(client.clone());
                 }
                 if let Some(peer) = self.audience.peer(from) {
-                    peer.call = call;
+                    // A backend's reports overtake the requests that wait for the id's next session.
+                    if !matches!(command, Command::Backend { .. }) {
+                        peer.call = call;
+                    }
                     self.obey(from, call, command, bytes);
                 }
             }
@@ -72,6 +75,11 @@ impl Session {
                 self.audience.peer(from).into_iter().for_each(|peer| peer.holding &= !is_current);
             }
             Command::Listen(interest) => self.audience.peer(from).into_iter().for_each(|peer| peer.interest = interest),
+            Command::Backend { start, report } => {
+                if let Some(relay) = self.relay.as_ref().filter(|relay| relay.start == start) {
+                    let _ = relay.reports.send(report);
+                }
+            }
 
             Command::Write { epoch } => match self.input_for(from, epoch) {
                 Some(input) => input.push(from, bytes),

@@ -64,15 +64,17 @@ impl Session {
         let Some(start) = self.start.as_mut().filter(awaited).filter(|_| self.lifecycle.wants_start()) else { return };
         match answer {
             Err(failure) => self.finish_start(Err(failure)),
-            Ok(launch) => start.spawn(backend::Start {
-                id: self.audience.id.clone(),
-                spec: self.spec.clone(),
-                launch: launch.over(self.spec.launch(start.plan.mode)),
-                host: self.host.clone(),
-                size: self.size,
-                binaries: self.options.binaries.clone(),
-                cancelled: start.cancelled.clone(),
-            }),
+            Ok(launch) => {
+                self.relay = start.spawn(backend::Start {
+                    id: self.audience.id.clone(),
+                    spec: self.spec.clone(),
+                    launch: launch.over(self.spec.launch(start.plan.mode)),
+                    host: self.host.clone(),
+                    size: self.size,
+                    binaries: self.options.binaries.clone(),
+                    cancelled: start.cancelled.clone(),
+                })
+            }
         }
     }
 

@@ -21,11 +21,11 @@ use super::display::{Display, Shown};
 use super::input::{Input, Progress};
 use super::mailbox::{ClientId, Letter, Mailbox};
 use super::process::Process;
-use super::start::{Outcome, Start};
+use super::start::{Outcome, RelayEnd, Start};
 use crate::error::Failure;
 use crate::event::{Event, ExitCause};
 use crate::lifecycle::{Action, Lifecycle};
-use crate::protocol::{Body, Call};
+use crate::protocol::{Body, Call, Payload};
 use crate::spec::{Host, SessionId, Size, Spec};
 
 /// Runs the sessions of one id, one after the other, and returns the id once none is left to run.
@@ -56,6 +56,8 @@ struct Session {
     asker: ClientId,
     start: Option<Start>,
     process: Option<Process>,
+    /// To the latest terminal, if it is of the client's own making.
+    relay: Option<RelayEnd>,
     /// For the process that has been asked for and is not running yet.
     coming_input: Input,
     display: Option<Display>,
@@ -103,6 +105,7 @@ impl Session {
             asker: 0,
             start: None,
             process: None,
+            relay: None,
             coming_input: Input::default(),
             display: None,
             history: History::default(),
@@ -120,7 +123,7 @@ impl Session {
             match poll_fn(|cx| self.poll_step(cx, mailbox)).await {
                 Step::Letter(Some(letter)) => self.read(letter, mailbox),
                 Step::Letter(None) => {
-                    self.supervisor_gone = true;
+                    (self.supervisor_gone, self.relay) = (true, None);
                     self.close(ExitCause::Detached);
                 }
                 Step::Started(outcome) => self.finish_start(outcome),
@@ -168,6 +171,15 @@ impl Session {
         }
         if let Some(Poll::Ready(outcome)) = self.start.as_mut().map(|start| start.poll(cx)) {
             return Poll::Ready(Step::Started(outcome));
+        }
+        while let Some(RelayEnd { start, orders, .. }) = &mut self.relay
+            && let Poll::Ready(Some((order, bytes))) = orders.poll_recv(cx)
+        {
+            self.audience.tell_with(
+                self.opener,
+                Body::Backend { start: *start, order },
+                Payload { bytes, credit: None },
+            );
         }
         let now = Instant::now();
         if let Poll::Ready(step) = self.poll_process(cx, now) {
