@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers';
 
+import { toError } from './errors.js';
 import type { Link } from './native.js';
-import { type Call, type Command, complete, type Message } from './protocol.js';
+import { type Call, type Command, complete, type Inspection, type Message, type Result } from './protocol.js';
 
 /** A channel with something under way is not collected, even when the app has let go of its supervisor. */
 const busyChannels = new Set<Channel>();
@@ -39,6 +40,12 @@ export class Channel {
 
   write(id: string, epoch: number | null, data: string | Uint8Array): void {
     this.#link.write(id, ++this.#calls, epoch, data);
+  }
+
+  inspect(id: string): Inspection {
+    const result = JSON.parse(this.#link.inspect(id)) as Result<Inspection>;
+    if ('Err' in result) throw toError(result.Err);
+    return result.Ok;
   }
 
   setBusy(who: object, busy: boolean): void {

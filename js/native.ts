@@ -12,6 +12,7 @@ export interface Link {
   send(request: Request): void;
   check(request: Request): void;
   write(id: string, call: Call, epoch: number | null, data: string | Uint8Array): void;
+  inspect(id: string): string;
   take(): [json: string, ...buffers: Buffer[]];
   keepAlive(alive: boolean): void;
 }

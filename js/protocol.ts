@@ -8,6 +8,15 @@ export type Command = string | Record<string, unknown>;
 export type Failure = PtyFailed['error'];
 export type Size = Pick<Start, 'cols' | 'rows'>;
 export type Interest = 'none' | 'flowing' | 'paused';
+export type Result<T> = { Ok: T } | { Err: Failure };
+
+export interface Inspection {
+  epoch: number;
+  pid: number | null;
+  tty: string | null;
+  fd: number | null;
+  foreground: string | null;
+}
 
 export const UNREPORTED_INPUT = 64 * 1024;
 
@@ -44,7 +53,7 @@ export type Body =
   | { kind: 'backend'; start: number; order: BackendOrder }
   | { kind: 'cancel'; start: number }
   | { kind: 'consumed'; bytes: number }
-  | { kind: 'reply'; to: Call; result: { Ok: ViewEvent | string | null } | { Err: Failure } }
+  | { kind: 'reply'; to: Call; result: Result<ViewEvent | string | null> }
   | { kind: 'view'; view: Call; event: ViewEvent }
   | { kind: 'lagging'; view: Call }
   | { kind: 'parted'; cause: PtyExit['cause'] };

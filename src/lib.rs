@@ -14,6 +14,7 @@
 pub mod backend;
 pub mod error;
 pub mod event;
+mod executable;
 pub mod lifecycle;
 mod node;
 pub mod protocol;

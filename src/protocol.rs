@@ -75,6 +75,8 @@ pub enum Command {
     Signal {
         epoch: Epoch,
         signal: SignalName,
+        /// For the process alone, and not for the foreground group.
+        leader: Option<bool>,
     },
 
     /// Adds a view. One that is not `fed` only counts as a view.
@@ -181,6 +183,17 @@ pub enum Interest {
     None,
     Flowing,
     Paused,
+}
+
+/// The running process, for a caller that cannot wait for events.
+#[derive(Default, Serialize)]
+pub struct Inspection {
+    pub epoch: Epoch,
+    pub pid: Option<u32>,
+    pub tty: Option<String>,
+    pub fd: Option<i32>,
+    /// The name of the program in the foreground.
+    pub foreground: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 
 import { toError } from '../errors.js';
 import { outputListenersChanged, watchOutputListeners } from '../listeners.js';
+import type { Inspection } from '../protocol.js';
 import type { Events, PtyExit, PtySnapshot, PtyStarted, SessionState, ViewEvent } from '../types/events.js';
 import type { Session, StartOptions, WaitOptions } from '../types/session.js';
 import type { Colors, Json } from '../types/spec.js';
@@ -119,6 +120,16 @@ export class SessionHandle extends EventEmitter<Events> implements Session {
 
   setColors(colors: Colors): void {
     this.#withScreen('setColors').port.send({ setColors: { colors } });
+  }
+
+  /** For the node-pty layer. Blocks until the start in flight has a process, and throws if it has none. */
+  inspect(): Inspection {
+    return this.#client.port.channel.inspect(this.id);
+  }
+
+  /** For the node-pty layer. */
+  signalLeader(epoch: number, signal: NodeJS.Signals): void {
+    this.#client.port.send({ signal: { epoch, signal, leader: true } });
   }
 
   [outputListenersChanged](): void {

@@ -13,5 +13,5 @@ mod system;
 mod teardown;
 
 pub use serve::serve;
-pub use system::Process;
+pub use system::{Process, close_stray_descriptors};
 pub use teardown::kill_abandoned;

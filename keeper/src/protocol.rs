@@ -11,11 +11,14 @@ pub struct Plan {
     pub grace_ms: u32,
     /// Spare what a closed terminal window would spare.
     pub keep_descendants: bool,
+    pub uid: Option<u32>,
+    pub gid: Option<u32>,
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]
 pub enum Request {
     SignalForeground(i32),
+    SignalLeader(i32),
     End,
 }
 

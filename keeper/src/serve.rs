@@ -85,6 +85,7 @@ impl Keeper {
         while let Some(request) = decode(&mut self.host.received) {
             match request {
                 Request::SignalForeground(signal) => self.signal_foreground(signal),
+                Request::SignalLeader(signal) => self.signal_leader(signal),
                 Request::End => self.begin_teardown(),
             }
         }
@@ -145,6 +146,14 @@ impl Keeper {
         let group = tcgetpgrp(self.master).ok()?.as_raw_pid();
         // The terminal remembers a group that has ended, whose number another session may have by now.
         Process::read(group).is_none_or(|process| process.session == self.leader).then_some(group)
+    }
+
+    fn signal_leader(&self, signal: i32) {
+        // Until it is reaped, its pid is its own.
+        let leader = Process::read(self.leader).filter(|_| self.wait_status.is_none());
+        if let (Some(leader), Some(signal)) = (leader, Signal::from_named_raw(signal)) {
+            leader.signal(&[signal]);
+        }
     }
 
     fn signal_foreground(&self, signal: i32) {

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::Failure;
 use crate::event::{Exit, ExitCause};
+use crate::protocol::Inspection;
 use crate::spec::{Descendants, Host, Launch, SessionId, SignalName, Size, Spec};
 
 /// A running process and its terminal. Dropping it ends the process. All calls come from the I/O thread.
@@ -36,6 +37,15 @@ pub trait Terminal: Send {
     fn resize(&mut self, size: Size);
 
     fn signal(&mut self, signal: &SignalName);
+
+    fn signal_leader(&mut self, signal: &SignalName) {
+        self.signal(signal);
+    }
+
+    /// Fills in what only the backend knows.
+    fn inspect(&self) -> Inspection {
+        Inspection::default()
+    }
 
     /// Begins the teardown. With `Detached`, a program that can outlive this terminal is left running.
     fn end(&mut self, cause: ExitCause);
@@ -66,6 +76,7 @@ pub async fn start(start: Start) -> Result<Box<dyn Terminal>, Failure> {
         raw: spec.raw == Some(true),
         grace: spec.grace(),
         keep_descendants: spec.descendants == Some(Descendants::Keep),
+        node_pty: spec.node_pty.clone().unwrap_or_default(),
     };
     local::start(program, binaries).await
 }

@@ -66,6 +66,12 @@ impl Link {
         Ok(())
     }
 
+    /// Blocks: only for node-pty's API, which knows a process at once. Returns the JSON of a `Result`.
+    #[napi(catch_unwind)]
+    pub fn inspect(&self, env: &Env, id: String) -> Result<String> {
+        Ok(serde_json::to_string(&self.connection.inspect(arguments::id(env, id)?))?)
+    }
+
     /// The waiting messages as one JSON array, followed by the bytes of each that has some.
     #[napi(catch_unwind)]
     pub fn take<'env>(&self, env: &'env Env) -> Result<Array<'env>> {

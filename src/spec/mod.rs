@@ -30,6 +30,7 @@ pub struct Spec {
     pub screen: Option<ScreenOption>,
     /// The client makes the terminals.
     pub backend: Option<bool>,
+    pub node_pty: Option<NodePty>,
     /// JSON that only clients read.
     pub metadata: Option<String>,
 }
@@ -61,6 +62,18 @@ impl Spec {
     pub fn screen(&self) -> Option<ScreenSpec> {
         self.screen.map_or(Some(ScreenSpec::default()), |option| option.0)
     }
+}
+
+/// What node-pty's options can ask of a local process, and a spec of our own cannot.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct NodePty {
+    pub uid: Option<Integer<0, { u32::MAX - 1 }>>,
+    pub gid: Option<Integer<0, { u32::MAX - 1 }>>,
+    /// `false` leaves IUTF8 off.
+    pub utf8: Option<bool>,
+    /// On Windows, follows the command as it is, in place of `args`.
+    pub command_line: Option<Text>,
 }
 
 /// `None` removes a variable.

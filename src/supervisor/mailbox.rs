@@ -4,10 +4,14 @@ use std::collections::VecDeque;
 use std::task::{Context, Poll, ready};
 
 use tokio::sync::mpsc::{self, Sender, UnboundedReceiver, UnboundedSender};
+use tokio::sync::oneshot;
 
-use crate::protocol::{Command, Message, Request};
+use crate::error::Failure;
+use crate::protocol::{Command, Inspection, Message, Request};
+use crate::spec::SessionId;
 
 pub type ClientId = u64;
+pub type Inspector = oneshot::Sender<Result<Inspection, Failure>>;
 
 #[derive(Clone)]
 pub struct Client {
@@ -19,6 +23,7 @@ pub enum Letter {
     /// The sender is only there to be dropped, once the client has been told of the session.
     Join(Client, Sender<()>),
     Leave(ClientId),
+    Inspect(SessionId, Inspector),
     Request(ClientId, Box<Request>),
 }
 
@@ -80,7 +85,7 @@ impl Mailbox {
         match &letter {
             Letter::Join(client, _) => self.clients.push(client.clone()),
             Letter::Leave(left) => self.clients.retain(|client| client.id != *left),
-            Letter::Request(..) => {}
+            Letter::Request(..) | Letter::Inspect(..) => {}
         }
         letter
     }

@@ -20,9 +20,11 @@ use std::time::Duration;
 
 use mailbox::{Client, Letter, Mailbox};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender, error::SendError};
+use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
-use crate::protocol::{Message, Request};
+use crate::error::Failure;
+use crate::protocol::{Inspection, Message, Request};
 use crate::spec::SessionId;
 
 pub struct Options {
@@ -62,6 +64,13 @@ impl Connection {
     pub fn send(&self, request: Request) {
         let _ = self.supervisor.0.send(Letter::Request(self.client.id, Box::new(request)));
     }
+
+    /// Blocks until the start in flight, if any, has had its outcome. That start goes ahead unprepared.
+    pub fn inspect(&self, id: SessionId) -> Result<Inspection, Failure> {
+        let (inspector, answer) = oneshot::channel();
+        let _ = self.supervisor.0.send(Letter::Inspect(id, inspector));
+        answer.blocking_recv().unwrap_or_else(|_| Ok(Inspection::default()))
+    }
 }
 
 impl Drop for Connection {
@@ -95,6 +104,9 @@ async fn route(mut letters: UnboundedReceiver<Letter>, options: Arc<Options>) {
             Some(Letter::Leave(left)) => {
                 ids.values().for_each(|task| drop(task.send(Letter::Leave(left))));
                 clients.retain(|client| client.id != left);
+            }
+            Some(Letter::Inspect(id, inspector)) => {
+                drop(ids.get(&id).map(|task| task.send(Letter::Inspect(id.clone(), inspector))))
             }
             Some(Letter::Request(from, request)) => {
                 let id = request.id.clone();

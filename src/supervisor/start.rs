@@ -9,6 +9,7 @@ use futures_util::future::BoxFuture;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio_util::sync::CancellationToken;
 
+use super::mailbox::Inspector;
 use crate::backend::custom::{self, Relay};
 use crate::backend::{self, Terminal};
 use crate::error::Failure;
@@ -28,6 +29,7 @@ pub struct Start {
     pub number: u64,
     pub plan: Plan,
     pub cancelled: CancellationToken,
+    pub inspector: Option<Inspector>,
     /// Absent while the start is being prepared. The size is the one that the terminal gets.
     pub spawning: Option<(BoxFuture<'static, Outcome>, Size)>,
 }
@@ -39,6 +41,7 @@ impl Start {
             number: STARTS.fetch_add(1, Ordering::Relaxed),
             plan,
             cancelled: CancellationToken::new(),
+            inspector: None,
             spawning: None,
         }
     }

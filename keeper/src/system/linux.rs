@@ -51,6 +51,13 @@ impl Process {
         })
     }
 
+    /// What the process calls itself: its first argument.
+    pub fn name(pid: i32) -> Option<String> {
+        let arguments = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+        let first = arguments.split(|&byte| byte == 0).next().filter(|first| !first.is_empty())?;
+        Some(String::from_utf8_lossy(first).into_owned())
+    }
+
     pub fn all() -> Vec<Self> {
         pids().filter_map(Self::read).collect()
     }

@@ -107,6 +107,7 @@ fn exec(file: &str, plan: &Plan, terminal: BorrowedFd) -> io::Result<Infallible>
     dup2_stdin(terminal)?;
     dup2_stdout(terminal)?;
     dup2_stderr(terminal)?;
+    change_user(plan)?;
     // Ignored and blocked signals outlive `exec`.
     for signal in 1..SIGNAL_LIMIT {
         // SAFETY: restores the default, which runs none of our code.
@@ -121,6 +122,18 @@ fn exec(file: &str, plan: &Plan, terminal: BorrowedFd) -> io::Result<Infallible>
     // SAFETY: both arrays hold C strings and end with a null pointer.
     unsafe { libc::execve(file.as_ptr(), args.as_ptr(), env.as_ptr()) };
     Err(io::Error::last_os_error())
+}
+
+fn change_user(&Plan { uid, gid, .. }: &Plan) -> io::Result<()> {
+    // SAFETY: these take plain numbers, and an empty list.
+    let refused = unsafe {
+        if uid.is_some() || gid.is_some() {
+            // Only root may, and only root's groups are a danger.
+            libc::setgroups(0, ptr::null());
+        }
+        gid.is_some_and(|gid| libc::setgid(gid) != 0) || uid.is_some_and(|uid| libc::setuid(uid) != 0)
+    };
+    if refused { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 /// Leaks the strings: the process is about to be replaced, or to exit.

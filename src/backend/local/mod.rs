@@ -9,7 +9,7 @@ use portable_pty::PtySize;
 #[cfg(unix)]
 pub use unix::{default_shell, start};
 
-use crate::spec::Size;
+use crate::spec::{NodePty, Size};
 
 pub struct Program {
     pub command: String,
@@ -21,6 +21,7 @@ pub struct Program {
     pub raw: bool,
     pub grace: Duration,
     pub keep_descendants: bool,
+    pub node_pty: NodePty,
 }
 
 fn pty_size(Size { cols, rows }: Size) -> PtySize {

@@ -25,6 +25,7 @@ impl Session {
                 self.audience.add(client);
                 self.audience.tell(id, self.introduction());
             }
+            Letter::Inspect(_, inspector) => self.inspect(inspector),
             Letter::Leave(client) => self.part_with(client),
             _ if closed && letter.opens() => mailbox.hold(letter),
             Letter::Request(from, request) => {
@@ -93,9 +94,11 @@ impl Session {
                 }
             }
             Command::Resize { cols, rows } => self.resize(Size { cols: cols.0 as u16, rows: rows.0 as u16 }),
-            Command::Signal { epoch, signal } => {
-                if let Some(process) = self.process.as_mut().filter(|process| process.epoch == epoch) {
-                    process.terminal.signal(&signal);
+            Command::Signal { epoch, signal, leader } => {
+                match self.process.as_mut().filter(|process| process.epoch == epoch) {
+                    Some(process) if leader == Some(true) => process.terminal.signal_leader(&signal),
+                    Some(process) => process.terminal.signal(&signal),
+                    None => {}
                 }
             }
             for_the_screen => self.ask_screen((from, call), for_the_screen),

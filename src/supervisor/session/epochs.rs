@@ -8,11 +8,12 @@ use crate::backend::{self, Terminal};
 use crate::error::Failure;
 use crate::event::{Event, Exit, State};
 use crate::lifecycle::Plan;
-use crate::protocol::Body;
+use crate::protocol::{Body, Inspection};
 use crate::spec::{Launch, Size};
 use crate::supervisor::audience::Target;
 use crate::supervisor::display::Job;
 use crate::supervisor::input::Input;
+use crate::supervisor::mailbox::Inspector;
 use crate::supervisor::process::Process;
 use crate::supervisor::start::{Outcome, Start};
 
@@ -79,7 +80,7 @@ impl Session {
     }
 
     pub(super) fn finish_start(&mut self, outcome: Outcome) {
-        let Some(Start { plan, spawning, .. }) = self.start.take() else { return };
+        let Some(Start { plan, spawning, inspector, .. }) = self.start.take() else { return };
         match outcome {
             Ok(terminal) => self.begin_epoch(terminal, plan, spawning.map_or(self.size, |(_, size)| size)),
             Err(error) if self.lifecycle.handle_start_failed() => {
@@ -87,9 +88,22 @@ impl Session {
                 self.drop_coming_input();
                 self.publish(Event::PtyFailed { error });
             }
-            // Nothing is reported, but the session may now be ended or between starts.
             Err(_) => {}
         }
+        inspector.into_iter().for_each(|inspector| self.inspect(inspector));
+    }
+
+    pub(super) fn inspect(&mut self, inspector: Inspector) {
+        if let Some(start) = &mut self.start {
+            start.inspector = Some(inspector);
+            return self.spawn_unprepared();
+        }
+        let _ = inspector.send(match &self.process {
+            Some(Process { epoch, terminal, .. }) => {
+                Ok(Inspection { epoch: *epoch, pid: terminal.pid(), ..terminal.inspect() })
+            }
+            None => self.history.failure.clone().map_or(Ok(Inspection::default()), Err),
+        });
     }
 
     fn begin_epoch(&mut self, terminal: Box<dyn Terminal>, Plan { mode, cause }: Plan, size: Size) {

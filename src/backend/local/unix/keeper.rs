@@ -1,8 +1,6 @@
 //! The host's side of a keeper: starting it, talking to it, and standing in if it dies.
 
-use std::fs::{self, Permissions};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
@@ -21,6 +19,8 @@ use super::master::Ends;
 use super::refusal;
 use crate::error::Failure;
 use crate::event::Exit;
+use crate::executable;
+use crate::spec::SignalName;
 
 /// Dropping it looks to the keeper like the host's death. The keeper is still reaped.
 pub struct Keeper {
@@ -31,7 +31,7 @@ pub struct Keeper {
 
 impl Keeper {
     pub async fn start(file: PathBuf, plan: Plan, ends: Ends) -> Result<Self, Failure> {
-        let mut link = Link::spawn(file.clone(), ends).await.map_err(|error| refusal::no_keeper(&file, &error))?;
+        let mut link = Link::spawn(&file, ends).await.map_err(|error| refusal::no_keeper(&file, &error))?;
         // A keeper that has died shows as the end of its reports.
         let _ = link.socket.write_all(&encode(&plan)).await;
         let failure = match link.next_report().await {
@@ -50,6 +50,12 @@ impl Keeper {
         let _ = self.requests.send(request);
     }
 
+    pub fn signal(&self, name: &SignalName, request: fn(i32) -> Request) {
+        if let Ok(signal) = name.0.parse::<nix::sys::signal::Signal>() {
+            self.ask(request(signal as i32));
+        }
+    }
+
     pub fn poll_exit(&mut self, cx: &mut Context) -> Poll<Exit> {
         self.exit.poll_unpin(cx).map(Result::unwrap_or_default)
     }
@@ -62,14 +68,14 @@ struct Link {
 }
 
 impl Link {
-    async fn spawn(file: PathBuf, ends: Ends) -> io::Result<Self> {
+    async fn spawn(file: &Path, ends: Ends) -> io::Result<Self> {
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let socket = UnixStream::from_std(ours)?;
         // With no `pre_exec` this is `posix_spawn`: the host's memory is not copied, and none of its code runs.
-        let mut command = Command::new(&file);
+        let mut command = Command::new(file);
         command.env_clear().stdin(OwnedFd::from(theirs)).stdout(ends.master).stderr(ends.slave);
-        let process = spawn_blocking(move || spawn_repairing_mode(&mut command, &file)).await??;
+        let process = spawn_blocking(move || executable::spawn(&mut command)).await??;
         Ok(Self { process, socket, received: Vec::new() })
     }
 
@@ -132,18 +138,6 @@ impl Link {
             let _ = spawn_blocking(move || self.process.wait()).await;
         }
     }
-}
-
-/// Packagers and archives often drop the executable bit.
-fn spawn_repairing_mode(command: &mut Command, file: &Path) -> io::Result<Child> {
-    command.spawn().or_else(|error| {
-        let denied = error.kind() == io::ErrorKind::PermissionDenied;
-        if denied && fs::set_permissions(file, Permissions::from_mode(0o755)).is_ok() {
-            command.spawn()
-        } else {
-            Err(error)
-        }
-    })
 }
 
 /// Lets the host notice an exit that a stopped keeper cannot report. Never resolves where the system cannot tell.

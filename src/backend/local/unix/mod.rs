@@ -12,9 +12,9 @@ use std::task::{Context, Poll, ready};
 use keeper::Keeper;
 use lines::LineGuard;
 use master::Master;
-use nix::sys::signal::Signal;
 use nix::unistd::{Uid, User};
 use portable_pty::MasterPty;
+use ptyvisor_keeper::Process;
 use ptyvisor_keeper::protocol::{Plan, Request};
 use rustix::fs::{Access, access};
 
@@ -22,6 +22,7 @@ use super::{Program, pty_size};
 use crate::backend::Terminal;
 use crate::error::Failure;
 use crate::event::{Exit, ExitCause};
+use crate::protocol::Inspection;
 use crate::spec::{Host, SignalName, Size};
 
 pub fn default_shell(host: &Host) -> String {
@@ -32,9 +33,11 @@ pub fn default_shell(host: &Host) -> String {
 }
 
 pub async fn start(program: Program, binaries: Arc<Path>) -> Result<Box<dyn Terminal>, Failure> {
-    let Program { command, args, env, cwd, size, raw, grace, keep_descendants } = program;
-    let (master, ends) = Master::open(pty_size(size), raw).map_err(|error| refusal::no_terminal(&error))?;
-    let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants };
+    let Program { command, args, env, cwd, size, raw, grace, keep_descendants, node_pty } = program;
+    let utf8 = node_pty.utf8 != Some(false);
+    let [uid, gid] = [node_pty.uid, node_pty.gid].map(|id| id.map(|id| id.0));
+    let (master, ends) = Master::open(pty_size(size), raw, utf8).map_err(|error| refusal::no_terminal(&error))?;
+    let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants, uid, gid };
     let keeper = Keeper::start(binaries.join("ptyvisor-keeper"), plan, ends).await?;
     Ok(Box::new(LocalTerminal { master, keeper, lines: (!raw).then(LineGuard::new) }))
 }
@@ -78,9 +81,17 @@ impl Terminal for LocalTerminal {
     }
 
     fn signal(&mut self, signal: &SignalName) {
-        if let Ok(signal) = signal.0.parse::<Signal>() {
-            self.keeper.ask(Request::SignalForeground(signal as i32));
-        }
+        self.keeper.signal(signal, Request::SignalForeground);
+    }
+
+    fn signal_leader(&mut self, signal: &SignalName) {
+        self.keeper.signal(signal, Request::SignalLeader);
+    }
+
+    fn inspect(&self) -> Inspection {
+        let tty = self.master.tty_name().map(|name| name.to_string_lossy().into_owned());
+        let foreground = self.master.process_group_leader().and_then(Process::name);
+        Inspection { tty, fd: self.master.as_raw_fd(), foreground, ..Inspection::default() }
     }
 
     fn end(&mut self, _: ExitCause) {
