@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import process from 'node:process';
 import { Supervisor } from 'ptyvisor';
+import { spawn } from 'ptyvisor/node-pty';
 
 const sumIs = /42000/;
 const [command, sum] = process.platform === 'win32' ? ['cmd.exe', 'set /a 6*7000'] : ['sh', 'echo $((6*7000))'];
@@ -32,4 +33,16 @@ async function replacesACrashedShell() {
   assert.throws(() => process.kill(second.pid, 0), { code: 'ESRCH' });
 }
 
-export const finished = replacesACrashedShell().then(() => console.log('"ok"'));
+async function standsInForNodePty() {
+  const pty = spawn(command, [], {});
+  let output = '';
+  pty.onData((text) => (output += text));
+  pty.write(`${sum}\rexit 3\r`);
+  const { exitCode } = await new Promise((resolve) => pty.onExit(resolve));
+  assert.deepEqual([exitCode, pty.pid > 1], [3, true]);
+  assert.match(output, sumIs);
+}
+
+export const finished = replacesACrashedShell()
+  .then(standsInForNodePty)
+  .then(() => console.log('"ok"'));
