@@ -54,6 +54,11 @@ impl Master {
         loop {
             let Ok(mut readiness) = ready!(self.0.poll_read_ready(cx)) else { return Poll::Pending };
             if self.read(output) {
+                // One read empties Linux's line buffer, and its refill is a new event. Reading again
+                // before that would block this thread, and every session with it, until the refill is done.
+                if cfg!(target_os = "linux") {
+                    readiness.clear_ready();
+                }
                 return Poll::Ready(());
             }
             // A hang-up never clears. It means that the keeper is gone, so the exit is on its way.
