@@ -8,7 +8,10 @@ use bytes::Bytes;
 
 /// Reading pauses at this much. With the batches in flight, a session stays well under 4 MiB.
 const BATCH_LIMIT: usize = 512 * 1024;
-const FLOOD_TICK: Duration = Duration::from_millis(4);
+const TICK: Duration = Duration::from_millis(4);
+/// While a flood goes on, nobody can see more than a batch a frame, and each costs the client a call.
+const FRAME: Duration = Duration::from_millis(16);
+const FLOOD_BATCH: usize = 16 * 1024;
 /// A read this large comes from a program that has more to say.
 const LARGE_READ: usize = 2048;
 /// Reads that go out at once after input or a quiet spell: the echo, the answer, the prompt.
@@ -19,6 +22,7 @@ pub struct Output {
     pub gathered: Vec<u8>,
     offset: u64,
     due: Option<Instant>,
+    frame_ends: Instant,
     /// Only an unfinished character is gathered, and `due` is when to stop waiting for the rest.
     unfinished: bool,
     prompt_reads: u8,
@@ -33,6 +37,7 @@ impl Output {
             gathered: Vec::new(),
             offset: 0,
             due: None,
+            frame_ends: Instant::now(),
             unfinished: false,
             prompt_reads: 0,
             last_read: None,
@@ -54,7 +59,7 @@ impl Output {
     }
 
     pub fn note_read(&mut self, length: usize, now: Instant) {
-        let after_quiet = self.last_read.replace(now).is_none_or(|last| now - last >= FLOOD_TICK);
+        let after_quiet = self.last_read.replace(now).is_none_or(|last| now - last >= TICK);
         if after_quiet && length < LARGE_READ {
             self.prompt_reads = PROMPT_READS;
         }
@@ -65,8 +70,11 @@ impl Output {
             self.prompt_reads = self.prompt_reads.saturating_sub(1);
             self.due = Some(now);
         } else if self.due.is_none() {
-            self.due = Some(next_tick(now));
+            self.due = Some(next_beat(now, TICK));
+            self.frame_ends = next_beat(now, FRAME);
             self.gathered.reserve(self.expected + self.expected / 4);
+        } else if self.gathered.len().max(self.expected) >= FLOOD_BATCH && self.due > Some(now) {
+            self.due = Some(next_beat(now + TICK / 2, TICK).min(self.frame_ends));
         }
     }
 
@@ -94,11 +102,11 @@ impl Output {
     }
 }
 
-/// All sessions share the ticks, so that however many flood, their client wakes once a tick.
-fn next_tick(now: Instant) -> Instant {
+/// All sessions keep one beat, so that however many flood, their client wakes once for them all.
+fn next_beat(now: Instant, period: Duration) -> Instant {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
-    let into_tick = now.saturating_duration_since(*ORIGIN).as_nanos() % FLOOD_TICK.as_nanos();
-    now + FLOOD_TICK - Duration::from_nanos(into_tick as u64)
+    let into_beat = now.saturating_duration_since(*ORIGIN).as_nanos() % period.as_nanos();
+    now + period - Duration::from_nanos(into_beat as u64)
 }
 
 /// How many bytes at the end are the valid start of a UTF-8 character.
