@@ -42,6 +42,9 @@ export function makeApp(manifest = {}) {
   return app;
 }
 
+export const install = (app, ...args) =>
+  run('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund', ...args], app);
+
 /** Installs a tarball with no registry, and so with none of its dependencies. Returns its folder. */
 export function unpack(tarball, app, name = 'ptyvisor') {
   const folder = join(app, 'node_modules', name);

@@ -1,7 +1,7 @@
 /** The adapter for a library with node-pty's surface. */
 export function adapt(library) {
-  return ({ command, args, cols, rows }, { onData, onExit }) => {
-    const pty = library.spawn(command, args, { cols, rows, encoding: null });
+  return ({ command, args, cols, rows, encoding = null }, { onData, onExit }) => {
+    const pty = library.spawn(command, args, { cols, rows, encoding });
     const exited = new Promise((resolve) => pty.onExit(resolve)).then(onExit);
     pty.onData(onData);
     return {

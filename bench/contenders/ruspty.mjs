@@ -1,10 +1,11 @@
 import { Pty } from '@replit/ruspty';
 
-export function spawn({ command, args, cols, rows }, { onData, onExit }) {
+export function spawn({ command, args, cols, rows, encoding }, { onData, onExit }) {
   let pty;
   const exited = new Promise((resolve) => {
     pty = new Pty({ command, args, size: { cols, rows }, onExit: resolve });
   }).then(onExit);
+  if (encoding) pty.read.setEncoding(encoding);
   pty.read.on('data', onData);
   return {
     write: (text) => pty.write.write(text),

@@ -1,0 +1,27 @@
+name: Check
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    container:
+      image: rust:1-bookworm
+      # The tests leave orphans on purpose, and something has to reap them.
+      options: --init
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: git config --global --add safe.directory '*'
+      - run: rustup component add clippy rustfmt
+      - run: .ci/run
