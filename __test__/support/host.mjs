@@ -30,7 +30,11 @@ export function startProgram(t, command, args, { env, ...options } = {}) {
     child,
     stdout: '',
     stderr: '',
-    output: (pattern) => watch.when(() => pattern.exec(program.stdout), () => `${pattern}${transcript()}`),
+    output: (pattern) =>
+      watch.when(
+        () => pattern.exec(program.stdout),
+        () => `${pattern}${transcript()}`,
+      ),
     async exit() {
       const [code, signal] = await inTime(closed, () => `the exit of ${command}${transcript()}`);
       return { code, signal };

@@ -12,7 +12,10 @@ function isExecutable(path) {
 
 /** The full path of a program given by name or path, or undefined. */
 export function which(program) {
-  return (process.env.PATH ?? '').split(delimiter).map((dir) => resolve(dir, program)).find(isExecutable);
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((dir) => resolve(dir, program))
+    .find(isExecutable);
 }
 
 /** The options of a test that cannot run without `what`: it skips, saying so. In CI this throws instead. */

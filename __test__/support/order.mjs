@@ -13,7 +13,10 @@ export function checkOrder(events, { finished = false } = {}) {
     const life = lives.get(event.id);
     const must = (holds, rule) => {
       if (holds) return;
-      const before = events.slice(0, index + 1).filter(({ id }) => id === event.id).slice(-12);
+      const before = events
+        .slice(0, index + 1)
+        .filter(({ id }) => id === event.id)
+        .slice(-12);
       assert.fail(`${rule}; the last events of this id:\n${before.map(describeEvent).join('\n')}`);
     };
 

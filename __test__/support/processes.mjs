@@ -37,7 +37,11 @@ export function gone(...targets) {
 }
 
 function allProcesses() {
-  return readdirSync('/proc').map(Number).filter((pid) => pid > 0).map(processInfo).filter(Boolean);
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0)
+    .map(processInfo)
+    .filter(Boolean);
 }
 
 /** The `processInfo` of everything below `pid`, zombies included. */
@@ -70,11 +74,18 @@ export function signalOwn(info, signal = 'SIGKILL') {
   }
 }
 
-/** What a process holds: `{ descriptors, threads, pssKb }`. */
+const figure = (pid, file, name) =>
+  Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/${file}`, 'latin1'))[1]);
+
+/** How much a process has written so far, to any file. */
+export const bytesWritten = (pid) => figure(pid, 'io', 'wchar');
+
+/** What a process holds. `privateKb` does not change, as `pssKb` does, when other processes come to share its files. */
 export function footprint(pid = process.pid) {
   return {
     descriptors: readdirSync(`/proc/${pid}/fd`).length,
     threads: readdirSync(`/proc/${pid}/task`).length,
-    pssKb: Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'latin1'))[1]),
+    pssKb: figure(pid, 'smaps_rollup', 'Pss'),
+    privateKb: figure(pid, 'status', 'RssAnon'),
   };
 }

@@ -1,6 +1,8 @@
-/** A repeatable random source. PTYVISOR_TEST_SEED replaces the test's own seed. */
-export function seeded(defaultSeed) {
-  const seed = Number(process.env.PTYVISOR_TEST_SEED ?? defaultSeed);
+/** `randomFrom` the test's own seed, or from PTYVISOR_TEST_SEED. */
+export const seeded = (seed) => randomFrom(Number(process.env.PTYVISOR_TEST_SEED ?? seed));
+
+/** A repeatable random source. */
+export function randomFrom(seed) {
   let counter = seed >>> 0;
 
   /** From 0 up to, but not including, 1: a counter passed through an integer hash. */

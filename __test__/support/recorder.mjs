@@ -2,7 +2,14 @@ import { describeEvent } from './order.mjs';
 import { Watch } from './waiting.mjs';
 
 export const EVENT_TYPES = [
-  'pty-started', 'pty-data', 'pty-exit', 'pty-failed', 'pty-resize', 'pty-title', 'pty-cwd', 'pty-bell',
+  'pty-started',
+  'pty-data',
+  'pty-exit',
+  'pty-failed',
+  'pty-resize',
+  'pty-title',
+  'pty-cwd',
+  'pty-bell',
   'session-closed',
 ];
 
