@@ -7,7 +7,7 @@ export type Call = number;
 export type Command = string | Record<string, unknown>;
 export type Failure = PtyFailed['error'];
 export type Size = Pick<Start, 'cols' | 'rows'>;
-export type Interest = 'none' | 'flowing' | 'paused';
+export type Interest = 'none' | 'undecided' | 'flowing' | 'paused';
 export type Result<T> = { Ok: T } | { Err: Failure };
 
 export interface Inspection {

@@ -11,4 +11,4 @@ const files = readdirSync(join(root, '__test__'), { recursive: true })
 
 run(process.execPath, ['scripts/types.mjs', '--check']);
 run('cargo', ['test', '--workspace']);
-run(process.execPath, ['--test', '--test-reporter=spec', '--test-concurrency=2', ...files]);
+run(process.execPath, ['--test', '--test-reporter=spec', '--test-concurrency=2', '--test-timeout=600000', ...files]);

@@ -86,5 +86,6 @@ pub fn bad_argument(field: &str, reason: &str) -> Failure {
         ("expected struct", "expected an object of type"),
     ];
     let reason = in_javascript_terms.iter().fold(reason.to_owned(), |reason, (from, to)| reason.replace(from, to));
-    Failure::new(code, format!("Invalid \"{field}\": {reason}"))
+    // Both may quote the caller's text, of any length. N-API cannot throw a message with a NUL in it.
+    Failure::new(code, format!("Invalid \"{field:.200}\": {reason:.500}").replace('\0', "\\0"))
 }

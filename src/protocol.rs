@@ -53,7 +53,11 @@ pub enum Command {
     Release {
         epoch: Epoch,
     },
-    Listen(Interest),
+    /// With an `epoch` it is for the session that runs that epoch, which may be closing.
+    Listen {
+        interest: Interest,
+        epoch: Option<Epoch>,
+    },
     Backend {
         start: u64,
         report: BackendReport,
@@ -109,6 +113,13 @@ pub enum Command {
     SetColors {
         colors: Colors,
     },
+}
+
+impl Command {
+    /// Whether it concerns one process. Such a command reaches a closing session even after the id has been reopened.
+    pub fn names_a_process(&self) -> bool {
+        matches!(self, Self::Backend { .. } | Self::Release { .. } | Self::Listen { epoch: Some(_), .. })
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -181,6 +192,8 @@ pub enum BackendOrder {
 #[serde(rename_all = "kebab-case")]
 pub enum Interest {
     None,
+    /// It does not, but may by the end of its current turn. Output is held briefly, rather than dropped.
+    Undecided,
     Flowing,
     Paused,
 }

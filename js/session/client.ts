@@ -2,13 +2,14 @@ import type { EventEmitter } from 'node:events';
 import { setImmediate } from 'node:timers';
 
 import type { Channel } from '../channel.js';
-import { callListener, expectObject } from '../errors.js';
+import { callListener, expectObject, wrongType } from '../errors.js';
 import type { Call, Interest, Message, Status } from '../protocol.js';
 import type { Events, PtyExit, SessionEvent, SessionState, SessionStateChange } from '../types/events.js';
 import type { StartOptions } from '../types/session.js';
 import type { Json, SessionSpec } from '../types/spec.js';
 import { SessionHandle } from './handle.js';
 import { Input } from './input.js';
+import { OutputInterest } from './interest.js';
 import { Mirror } from './mirror.js';
 import { Port } from './port.js';
 import { splitSpec, surroundings } from './spec.js';
@@ -20,6 +21,7 @@ import { Views } from './views.js';
 export class SessionClient {
   readonly mirror = new Mirror();
   readonly port: Port;
+  readonly interest: OutputInterest;
   readonly input: Input;
   readonly views: Views;
   readonly session: SessionHandle;
@@ -31,7 +33,6 @@ export class SessionClient {
   readonly #supervisor: EventEmitter<Events>;
   readonly #starter: Starter;
   #streams: SessionStream[] = [];
-  #interest: Interest = 'none';
   #announced: SessionState | undefined;
   #lastOpen: Call = 0;
   #lastResize: Call = 0;
@@ -44,7 +45,8 @@ export class SessionClient {
   ) {
     this.#supervisor = supervisor;
     this.port = new Port(id, channel, this.mirror);
-    this.input = new Input(this.port, this.mirror);
+    this.interest = new OutputInterest(this.port, this.mirror, () => this.#wantedInterest());
+    this.input = new Input(this.port, this.mirror, this.interest);
     this.views = new Views(this.port);
     this.#starter = new Starter(this.port);
     this.session = new SessionHandle(this);
@@ -58,7 +60,10 @@ export class SessionClient {
     }
     if (mirror.isComing || mirror.state === 'running') return;
 
+    // It would come back from Rust as another id.
+    if (typeof this.id === 'string' && /\p{Surrogate}/u.test(this.id)) throw wrongType('id', 'well-formed Unicode');
     const { hooks, data } = splitSpec(spec);
+    for (const name in data) if (data[name] === null) throw wrongType(`spec.${name}`, 'a value or undefined, not null');
     expectObject('options', options);
     const call = this.port.send({ open: { spec: data, options, host: surroundings() } });
     mirror.askedToStart(call, options.mode ?? (this.#announced ? undefined : 'fresh'));
@@ -87,6 +92,7 @@ export class SessionClient {
 
   stop(): Promise<void> {
     if (this.mirror.state === 'closed') return this.close('close');
+    this.interest.expectOutput();
     const call = this.port.send('stop');
     this.mirror.askedToEnd(call, 'stopping');
     this.#dropBufferedInput();
@@ -95,6 +101,7 @@ export class SessionClient {
   }
 
   close(how: 'close' | 'detach'): Promise<void> {
+    this.interest.expectOutput();
     if (this.mirror.state !== 'closed') this.mirror.askedToEnd(this.port.send(how), 'closed');
     this.#updateBusy();
     if (!this.#closed) {
@@ -106,6 +113,7 @@ export class SessionClient {
   }
 
   resize(cols: number, rows: number): void {
+    this.interest.expectOutput();
     const call = this.port.send({ resize: { cols, rows } });
     if (call !== 0) [this.#lastResize, this.size] = [call, { cols, rows }];
   }
@@ -119,13 +127,8 @@ export class SessionClient {
     return stream;
   }
 
-  /** Output that nobody takes is never sent to JavaScript. */
   updateInterest(): void {
-    this.#streams = this.#streams.filter((stream) => !stream.destroyed);
-    const takers =
-      this.#streams.length + this.session.listenerCount('pty-data') + this.#supervisor.listenerCount('pty-data');
-    const interest = takers === 0 ? 'none' : this.#streams.some((stream) => stream.isFull) ? 'paused' : 'flowing';
-    if (interest !== this.#interest) this.port.send({ listen: (this.#interest = interest) });
+    this.interest.update();
   }
 
   receive(message: Message): void {
@@ -192,10 +195,9 @@ export class SessionClient {
   #handleEvent(status: Status, event: SessionEvent): void {
     // The session closed by itself just as it was being opened again, and that call has made another.
     if (event.type === 'session-closed' && status.call < this.#lastOpen) {
-      this.#interest = 'none';
+      this.interest.forget();
       return;
     }
-    const wasRunning = this.mirror.state === 'running';
     this.mirror.follow(status, event);
     switch (event.type) {
       case 'pty-data':
@@ -205,10 +207,10 @@ export class SessionClient {
         this.title = '';
         this.#starter.started();
         // By then the code that awaited the start has run, and added its listeners.
-        setImmediate(() => this.port.send({ release: { epoch: event.epoch } }));
-        break;
-      case 'pty-exit':
-        if (wasRunning) this.#dropBufferedInput();
+        setImmediate(() => {
+          this.updateInterest();
+          this.port.sendToProcess({ release: { epoch: event.epoch } });
+        });
         break;
       case 'pty-title':
         this.title = event.title;
@@ -227,6 +229,7 @@ export class SessionClient {
   #afterMessage(): void {
     const { state } = this.mirror;
     if (state !== this.#announced) {
+      if (this.#announced === 'running' && !this.mirror.expecting) this.#dropBufferedInput();
       this.#announced = state;
       this.#emit({ type: 'session-state', id: this.id, state });
     }
@@ -237,6 +240,13 @@ export class SessionClient {
   #emit(event: SessionEvent | SessionStateChange): void {
     callListener(() => this.session.emit(event.type, event as never));
     callListener(() => this.#supervisor.emit(event.type, event as never));
+  }
+
+  #wantedInterest(): Interest {
+    this.#streams = this.#streams.filter((stream) => !stream.destroyed);
+    if (this.#streams.some((stream) => stream.isFull)) return 'paused';
+    const listeners = this.session.listenerCount('pty-data') + this.#supervisor.listenerCount('pty-data');
+    return listeners + this.#streams.length > 0 ? 'flowing' : 'none';
   }
 
   #dropBufferedInput(): void {

@@ -63,6 +63,7 @@ export class SessionHandle extends EventEmitter<Events> implements Session {
 
   signal(name: NodeJS.Signals): boolean {
     const epoch = this.#client.mirror.alive?.epoch ?? 0;
+    this.#client.interest.expectOutput();
     return this.#client.port.send({ signal: { epoch, signal: name } }) !== 0 && epoch !== 0;
   }
 

@@ -2,6 +2,7 @@ import { isUint8Array } from 'node:util/types';
 
 import { outOfRange, toError, wrongType } from '../errors.js';
 import { UNREPORTED_INPUT } from '../protocol.js';
+import type { OutputInterest } from './interest.js';
 import type { Mirror } from './mirror.js';
 import type { Port } from './port.js';
 
@@ -14,6 +15,7 @@ export class Input {
   constructor(
     private readonly port: Port,
     private readonly mirror: Mirror,
+    private readonly interest: OutputInterest,
   ) {}
 
   /** At least this many bytes are waiting. */
@@ -57,6 +59,7 @@ export class Input {
   #admit(field: string, data: string | Uint8Array): number {
     const length = Buffer.byteLength(data);
     if (this.queued + length > QUEUE_LIMIT) throw outOfRange(field, 'at most 64 MiB of input may wait for a process');
+    this.interest.expectOutput();
     return length;
   }
 }

@@ -25,6 +25,11 @@ export class Port {
     return 0;
   }
 
+  /** For a command that names an epoch or a start, and so can reach no other session. It is sent even after close. */
+  sendToProcess(command: Command): void {
+    this.channel.send(this.id, command);
+  }
+
   /** The reply to a command that was sent. */
   reply<T>(call: Call): Promise<T> {
     if (call === 0) return Promise.reject(closedError('session'));

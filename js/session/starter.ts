@@ -67,9 +67,7 @@ export class Starter {
   }
 
   async #askBackend(attempt: Attempt, details: Start, order: Extract<BackendOrder, { type: 'open' }>): Promise<void> {
-    // Not through the port: a session that is closing still waits for its terminal's exit.
-    const { channel, id } = this.port;
-    const report = (what: Command): void => void channel.send(id, { backend: { start: attempt.number, report: what } });
+    const report = (report: Command): void => this.port.sendToProcess({ backend: { start: attempt.number, report } });
     let pty: CustomPty | undefined;
     try {
       details.signal.throwIfAborted();

@@ -30,6 +30,8 @@ pub enum Report {
         born: u64,
     },
     Failed(Failure),
+    /// Sent only if descendants are slow to follow it.
+    LeaderDied,
     /// `wait_status` is the leader's, unless it is among the survivors.
     Gone {
         wait_status: Option<i32>,

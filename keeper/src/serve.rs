@@ -42,6 +42,7 @@ pub fn serve() -> io::Result<()> {
         signals,
         leader,
         wait_status: None,
+        death_reported: false,
         grace,
         keep_descendants,
         teardown: None,
@@ -57,6 +58,7 @@ struct Keeper {
     signals: Signals,
     leader: i32,
     wait_status: Option<i32>,
+    death_reported: bool,
     grace: Duration,
     keep_descendants: bool,
     teardown: Option<Teardown>,
@@ -72,13 +74,23 @@ impl Keeper {
             match self.teardown.as_mut().map(|teardown| teardown.advance(Instant::now())) {
                 None => self.wait(None),
                 Some(Progress::Until(_)) if matches!(system::next_dead_child(), Ok(Some(_))) => {}
-                Some(Progress::Until(deadline)) => self.wait(Some(deadline)),
+                Some(Progress::Until(deadline)) => {
+                    self.report_lingering();
+                    self.wait(Some(deadline));
+                }
                 Some(Progress::Over { survivors }) => break survivors,
             }
         };
         // The leader may have died since the last look.
         let _ = self.reap();
         self.host.send(&Report::Gone { wait_status: self.wait_status, survivors })
+    }
+
+    fn report_lingering(&mut self) {
+        let lingers = self.teardown.as_ref().is_some_and(Teardown::is_slow);
+        if lingers && self.wait_status.is_some() && !std::mem::replace(&mut self.death_reported, true) {
+            let _ = self.host.send(&Report::LeaderDied);
+        }
     }
 
     fn obey_requests(&mut self) {

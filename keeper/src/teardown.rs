@@ -9,6 +9,7 @@ use rustix::process::{Signal, getpid};
 use crate::system::{Disposition, Process};
 
 const WAIT_AFTER_KILL: Duration = Duration::from_secs(1);
+const THOROUGH_AFTER: Duration = Duration::from_millis(50);
 const FIRST_PAUSE: Duration = Duration::from_millis(4);
 const LONGEST_PAUSE: Duration = Duration::from_millis(128);
 
@@ -42,6 +43,7 @@ pub struct Teardown {
     force: Force,
     /// The most that each process, known by pid and birth, has been sent.
     sent: BTreeMap<(i32, u64), Force>,
+    was_thorough: bool,
     pause: Duration,
     next_sweep: Instant,
 }
@@ -49,7 +51,18 @@ pub struct Teardown {
 impl Teardown {
     pub fn new(leader: i32, foreground: Option<i32>, scope: Scope, grace: Duration, now: Instant) -> Self {
         let (force, sent) = (Force::Terminate, BTreeMap::new());
-        Self { leader, foreground, scope, began: now, grace, force, sent, pause: FIRST_PAUSE, next_sweep: now }
+        Self {
+            leader,
+            foreground,
+            scope,
+            began: now,
+            grace,
+            force,
+            sent,
+            was_thorough: false,
+            pause: FIRST_PAUSE,
+            next_sweep: now,
+        }
     }
 
     /// Whether everything in the tree is now killed on sight.
@@ -60,6 +73,11 @@ impl Teardown {
     /// A death may have left orphans, or have been the last one that mattered.
     pub fn child_died(&mut self, now: Instant) {
         self.next_sweep = self.next_sweep.min(now + FIRST_PAUSE);
+    }
+
+    /// Whether something has outlived the first signals.
+    pub fn is_slow(&self) -> bool {
+        self.pause > FIRST_PAUSE * 2
     }
 
     pub fn is_overdue(&self, now: Instant) -> bool {
@@ -87,7 +105,8 @@ impl Teardown {
         self.force = force;
 
         // Most trees are gone within moments, and never pay for reading every process of the system.
-        let thorough = giving_up || escalating || self.pause == LONGEST_PAUSE / 2;
+        let is_time = now >= self.began + THOROUGH_AFTER.min(self.grace / 16);
+        let thorough = giving_up || escalating || (is_time && !std::mem::replace(&mut self.was_thorough, true));
         let targets = self.targets(thorough);
         if giving_up || (targets.is_empty() && matches!(self.scope, Scope::Window)) {
             return Progress::Over { survivors: targets.iter().map(|process| process.pid).collect() };
@@ -113,7 +132,13 @@ impl Teardown {
     fn covers(&self, process: &Process) -> bool {
         let hung_up_with_window = process.session == self.leader
             && (process.group == self.leader || Some(process.group) == self.foreground)
-            && (process.pid == self.leader || process.disposition(Signal::HUP) != Disposition::Ignores);
+            && match process.disposition(Signal::HUP) {
+                _ if process.pid == self.leader => true,
+                Disposition::Default => true,
+                // It is told, and given time to go, but staying is its right.
+                Disposition::Handles => self.force == Force::Terminate,
+                Disposition::Ignores => false,
+            };
         matches!(self.scope, Scope::Tree) || hung_up_with_window
     }
 
@@ -159,7 +184,11 @@ impl Teardown {
             || process.disposition(Signal::TERM) == Disposition::Ignores;
         let force = if wants_hang_up { self.force.max(Force::HangUp) } else { self.force };
         let before = self.sent.insert((process.pid, process.born), force);
+        let may_stay = matches!(self.scope, Scope::Window)
+            && process.pid != self.leader
+            && process.disposition(Signal::HUP) == Disposition::Handles;
         process.signal(match (before, force) {
+            (None, _) if may_stay => &[Signal::HUP, Signal::CONT],
             (_, Force::Kill) => &[Signal::KILL],
             (None, Force::HangUp) => &[Signal::TERM, Signal::CONT, Signal::HUP],
             (None, Force::Terminate) => &[Signal::TERM, Signal::CONT],

@@ -30,6 +30,11 @@ pub trait Terminal: Send {
         Poll::Ready(())
     }
 
+    /// Ready, once only, if the program has ended and its exit has to wait for its descendants.
+    fn poll_death(&mut self, _: &mut Context) -> Poll<()> {
+        Poll::Pending
+    }
+
     /// Ready, once only, when the process and its descendants are gone; it then appends all the output
     /// that is left. It must get there without `poll_read`, which is not called while a reader is behind.
     fn poll_exit(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<Exit>;

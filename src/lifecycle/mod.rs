@@ -40,6 +40,8 @@ struct Current {
     plan: Plan,
     /// Absent while it is starting.
     since: Option<Instant>,
+    /// When the program ended by itself. Ending its descendants may take a while longer.
+    died: Option<Instant>,
     /// Why it is no longer wanted.
     ending: Option<ExitCause>,
     /// Whether the action for `ending` has been handed out.
@@ -70,7 +72,7 @@ impl Lifecycle {
             _ if self.closed => State::Closed,
             (Some(Coming { not_before: Some(_), .. }), _) => State::Waiting,
             (Some(_), _) | (None, Some(Current { ending: None, since: None, .. })) => State::Starting,
-            (None, Some(Current { ending: None, .. })) => State::Running,
+            (None, Some(Current { ending: None, died: None, .. })) => State::Running,
             (None, None) if self.aborted == 0 => State::Ended,
             (None, _) => State::Stopping,
         }
@@ -164,14 +166,24 @@ impl Lifecycle {
         self.current.take().is_some_and(|current| current.ending.is_none())
     }
 
+    /// May come before `handle_exit`. The session is `stopping` in between.
+    pub fn handle_death(&mut self, at: Instant) {
+        if let Some(current) = self.current.as_mut().filter(|current| current.ending.is_none()) {
+            current.died = Some(at);
+        }
+    }
+
     pub fn handle_exit(&mut self, exit: &Exit, now: Instant) -> (ExitCause, Next) {
-        let Some(Current { plan, since: Some(since), ending, .. }) = self.current.take() else {
+        let Some(Current { plan, since: Some(since), died, ending, .. }) = self.current.take() else {
             return (exit.cause, Next::None);
         };
-        if let Some(cause) = ending {
+        if ending.is_some() || self.coming.is_some() {
+            let cause = ending.filter(|_| died.is_none()).unwrap_or(exit.cause);
             return (cause, if self.coming.is_some() { Next::Start } else { Next::None });
         }
-        let verdict = self.policy.map(|policy| self.streak.judge(&policy, exit, plan.mode, now - since));
+        let verdict = self.policy.map(|policy| {
+            self.streak.judge(&policy, exit, plan.mode, died.unwrap_or(now).saturating_duration_since(since))
+        });
         let next = match verdict {
             None | Some(Verdict::Leave) => Next::None,
             Some(Verdict::GiveUp) => Next::GaveUp,
@@ -198,7 +210,7 @@ impl Lifecycle {
             return Some(Action::ReportClosed);
         }
         let Coming { plan, .. } = self.coming.take_if(|coming| coming.not_before.is_none_or(|at| at <= now))?;
-        self.current = Some(Current { plan, since: None, ending: None, told: false });
+        self.current = Some(Current { plan, since: None, died: None, ending: None, told: false });
         Some(Action::Start(plan))
     }
 

@@ -78,6 +78,16 @@ fn five_stable_seconds_earn_the_replacement_back() {
 }
 
 #[test]
+fn time_spent_ending_descendants_earns_nothing_back() {
+    let mut run = Run::new(always());
+    run.exit(0, code(1));
+    run.start();
+    run.lifecycle.handle_death(run.now);
+    assert_eq!(run.lifecycle.state(), State::Stopping);
+    assert_eq!(run.exit(6000, code(1)), Next::GaveUp);
+}
+
+#[test]
 fn on_failure_replaces_after_a_signal_but_not_after_success() {
     let mut run = Run::new(RestartPolicy::from(When::OnFailure));
     assert_eq!(run.exit(0, Exit { signal: Some("SIGKILL".into()), ..Exit::default() }), Next::Start);

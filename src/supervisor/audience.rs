@@ -35,6 +35,12 @@ pub struct Peer {
     consumed: usize,
 }
 
+impl Peer {
+    fn takes_output(&self) -> bool {
+        matches!(self.interest, Interest::Flowing | Interest::Paused)
+    }
+}
+
 pub struct Audience {
     pub id: SessionId,
     /// Stamped on every message.
@@ -64,6 +70,10 @@ impl Audience {
         self.peers.retain(|peer| peer.client.id != id);
     }
 
+    pub fn clear(&mut self) {
+        self.peers.clear();
+    }
+
     pub fn peer(&mut self, id: ClientId) -> Option<&mut Peer> {
         self.peers.iter_mut().find(|peer| peer.client.id == id)
     }
@@ -73,11 +83,11 @@ impl Audience {
     }
 
     pub fn is_holding(&self) -> bool {
-        self.peers.iter().any(|peer| peer.holding)
+        self.peers.iter().any(|peer| peer.holding || peer.interest == Interest::Undecided)
     }
 
     pub fn takes_output(&self) -> bool {
-        self.peers.iter().any(|peer| peer.interest != Interest::None)
+        self.peers.iter().any(Peer::takes_output)
     }
 
     /// Decides which process the input for the coming one was for.
@@ -122,7 +132,7 @@ impl Audience {
 
     pub fn send_output(&mut self, event: &Event, bytes: &Bytes) {
         for index in 0..self.peers.len() {
-            if self.peers[index].interest != Interest::None {
+            if self.peers[index].takes_output() {
                 let payload = Payload { bytes: bytes.clone(), credit: self.peers[index].credit.take() };
                 self.send(&self.peers[index], Body::Event { event: event.clone() }, payload);
             }

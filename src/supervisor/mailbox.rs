@@ -32,8 +32,8 @@ impl Letter {
         matches!(self, Self::Request(_, request) if matches!(request.command, Command::Open { .. }))
     }
 
-    fn is_from_backend(&self) -> bool {
-        matches!(self, Self::Request(_, request) if matches!(request.command, Command::Backend { .. }))
+    fn names_a_process(&self) -> bool {
+        matches!(self, Self::Request(_, request) if request.command.names_a_process())
     }
 }
 
@@ -67,8 +67,7 @@ impl Mailbox {
         }
         loop {
             match ready!(self.letters.poll_recv(cx)) {
-                // The session that is closing cannot finish without hearing from its backend.
-                Some(letter) if self.holding && !letter.is_from_backend() => self.held.push_back(letter),
+                Some(letter) if self.holding && !letter.names_a_process() => self.held.push_back(letter),
                 letter => return Poll::Ready(letter.map(|letter| self.note(letter))),
             }
         }

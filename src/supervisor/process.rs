@@ -15,12 +15,24 @@ pub struct Process {
     pub output: Output,
     /// Set once the process is gone and all of its output is gathered.
     pub exit: Option<Exit>,
+    /// When the program itself ended, until the session takes note of that.
+    pub unreported_death: Option<Instant>,
+    died: bool,
     ending: bool,
 }
 
 impl Process {
     pub fn new(terminal: Box<dyn Terminal>, input: Input) -> Self {
-        Self { epoch: Epoch::next(), terminal, input, output: Output::new(), exit: None, ending: false }
+        Self {
+            epoch: Epoch::next(),
+            terminal,
+            input,
+            output: Output::new(),
+            exit: None,
+            unreported_death: None,
+            died: false,
+            ending: false,
+        }
     }
 
     pub fn end(&mut self, cause: ExitCause) {
@@ -52,6 +64,9 @@ impl Process {
         {
             self.output.note_read(self.output.gathered.len() - before, now);
             cx.waker().wake_by_ref();
+        }
+        if !self.died && (self.exit.is_some() || self.terminal.poll_death(cx).is_ready()) {
+            (self.died, self.ending, self.unreported_death) = (true, true, Some(now));
         }
     }
 }

@@ -109,10 +109,7 @@ fn exec(file: &str, plan: &Plan, terminal: BorrowedFd) -> io::Result<Infallible>
     dup2_stderr(terminal)?;
     change_user(plan)?;
     // Ignored and blocked signals outlive `exec`.
-    for signal in 1..SIGNAL_LIMIT {
-        // SAFETY: restores the default, which runs none of our code.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
+    (1..SIGNAL_LIMIT).for_each(restore_default);
     block_all_but(1..SIGNAL_LIMIT);
 
     let file = CString::new(file)?;
@@ -122,6 +119,20 @@ fn exec(file: &str, plan: &Plan, terminal: BorrowedFd) -> io::Result<Infallible>
     // SAFETY: both arrays hold C strings and end with a null pointer.
     unsafe { libc::execve(file.as_ptr(), args.as_ptr(), env.as_ptr()) };
     Err(io::Error::last_os_error())
+}
+
+fn restore_default(signal: c_int) {
+    // glibc's `posix_spawn` leaves its own two signals ignored, and its `signal` refuses to touch them.
+    #[cfg(target_os = "linux")]
+    // SAFETY: the kernel's `sigaction` is at most four words, and all zeroes mean the default.
+    unsafe {
+        libc::syscall(libc::SYS_rt_sigaction, signal, [0usize; 4].as_ptr(), ptr::null::<u8>(), size_of::<u64>())
+    };
+    #[cfg(not(target_os = "linux"))]
+    // SAFETY: the default runs none of our code.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL)
+    };
 }
 
 fn change_user(&Plan { uid, gid, .. }: &Plan) -> io::Result<()> {

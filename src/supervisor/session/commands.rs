@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
@@ -14,6 +15,9 @@ use crate::supervisor::audience::Target;
 use crate::supervisor::display::Job;
 use crate::supervisor::input::{Input, Progress, Receipt};
 use crate::supervisor::mailbox::{ClientId, Letter, Mailbox};
+
+/// A client whose turn lasts longer is blocked, which must not stall a process that nobody listens to.
+const LONGEST_INDECISION: Duration = Duration::from_millis(500);
 
 impl Session {
     pub(super) fn read(&mut self, letter: Letter, mailbox: &mut Mailbox) {
@@ -36,8 +40,8 @@ impl Session {
                     self.audience.add(client.clone());
                 }
                 if let Some(peer) = self.audience.peer(from) {
-                    // A backend's reports overtake the requests that wait for the id's next session.
-                    if !matches!(command, Command::Backend { .. }) {
+                    // These overtake the requests that wait for the id's next session.
+                    if !command.names_a_process() {
                         peer.call = call;
                     }
                     self.obey(from, call, command, bytes);
@@ -71,11 +75,13 @@ impl Session {
                 self.take_host(from, host);
                 self.spawn(start, failure.map_or(Ok(launch.unwrap_or_default()), Err));
             }
-            Command::Release { epoch } => {
-                let is_current = self.process.as_ref().is_some_and(|process| process.epoch == epoch);
-                self.audience.peer(from).into_iter().for_each(|peer| peer.holding &= !is_current);
+            Command::Release { epoch } | Command::Listen { epoch: Some(epoch), .. } if !self.runs(epoch) => {}
+            Command::Release { .. } => self.audience.peer(from).into_iter().for_each(|peer| peer.holding = false),
+            Command::Listen { interest, .. } => {
+                self.audience.peer(from).into_iter().for_each(|peer| peer.interest = interest);
+                let is_undecided = self.audience.peers().any(|peer| peer.interest == Interest::Undecided);
+                self.indecision_ends = is_undecided.then(|| Instant::now() + LONGEST_INDECISION);
             }
-            Command::Listen(interest) => self.audience.peer(from).into_iter().for_each(|peer| peer.interest = interest),
             Command::Backend { start, report } => {
                 if let Some(relay) = self.relay.as_ref().filter(|relay| relay.start == start) {
                     let _ = relay.reports.send(report);
@@ -118,6 +124,10 @@ impl Session {
         self.asked_for_start(from);
     }
 
+    fn runs(&self, epoch: Epoch) -> bool {
+        self.process.as_ref().is_some_and(|process| process.epoch == epoch)
+    }
+
     fn introduction(&self) -> Body {
         Body::Joined {
             metadata: self.spec.metadata.clone(),
@@ -156,10 +166,6 @@ impl Session {
     pub(super) fn close(&mut self, cause: ExitCause) {
         self.lifecycle.close(cause);
         self.drop_coming_input();
-        // A client that has closed the session says no more to it, so it is not waited for and misses nothing.
-        for peer in self.audience.peers() {
-            (peer.holding, peer.interest) = (false, Interest::Flowing);
-        }
         self.announce_status();
     }
 
@@ -172,7 +178,7 @@ impl Session {
         }
     }
 
-    fn announce_status(&mut self) {
+    pub(super) fn announce_status(&mut self) {
         self.refresh_status();
         self.audience.tell_all(&Body::Status);
     }

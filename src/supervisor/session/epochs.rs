@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::Session;
 use crate::backend::{self, Terminal};
 use crate::error::Failure;
-use crate::event::{Event, Exit, State};
+use crate::event::{Event, Exit};
 use crate::lifecycle::Plan;
 use crate::protocol::{Body, Inspection};
 use crate::spec::{Launch, Size};
@@ -120,8 +120,7 @@ impl Session {
         }
         self.process = Some(process);
 
-        let holding = self.lifecycle.state() != State::Closed;
-        self.audience.peers().for_each(|peer| peer.holding = holding);
+        self.audience.peers().for_each(|peer| peer.holding = true);
         self.begin_waiting_for_clients();
         self.publish(Event::PtyStarted { epoch, pid, mode, cause, size: self.size });
     }
@@ -132,6 +131,14 @@ impl Session {
         if !bytes.is_empty() {
             self.audience.send_output(&Event::PtyData { epoch: *epoch, offset }, &bytes);
             self.show(Job::Output(bytes));
+        }
+    }
+
+    pub(super) fn note_death(&mut self, at: Instant) {
+        self.lifecycle.handle_death(at);
+        // Usually the exit follows at once, and says it all.
+        if self.process.as_ref().is_some_and(|process| process.exit.is_none()) {
+            self.announce_status();
         }
     }
 

@@ -25,7 +25,7 @@ use super::start::{Outcome, RelayEnd, Start};
 use crate::error::Failure;
 use crate::event::{Event, ExitCause};
 use crate::lifecycle::{Action, Lifecycle};
-use crate::protocol::{Body, Call, Payload};
+use crate::protocol::{Body, Call, Interest, Payload};
 use crate::spec::{Host, SessionId, Size, Spec};
 
 /// Runs the sessions of one id, one after the other, and returns the id once none is left to run.
@@ -66,6 +66,7 @@ struct Session {
     stops: Vec<(ClientId, Call)>,
     /// When to stop waiting for a client to prepare a start or release an epoch.
     patience_ends: Option<Instant>,
+    indecision_ends: Option<Instant>,
     unviewed_at: Option<Instant>,
     timer: Option<Pin<Box<Sleep>>>,
     supervisor_gone: bool,
@@ -85,6 +86,7 @@ enum Step {
     Started(Outcome),
     Input(Progress),
     Output,
+    Death(Instant),
     Exit,
     Shown(Vec<Shown>),
     Timer,
@@ -111,6 +113,7 @@ impl Session {
             history: History::default(),
             stops: Vec::new(),
             patience_ends: None,
+            indecision_ends: None,
             unviewed_at: None,
             timer: None,
             supervisor_gone: false,
@@ -124,11 +127,13 @@ impl Session {
                 Step::Letter(Some(letter)) => self.read(letter, mailbox),
                 Step::Letter(None) => {
                     (self.supervisor_gone, self.relay) = (true, None);
+                    self.audience.clear();
                     self.close(ExitCause::Detached);
                 }
                 Step::Started(outcome) => self.finish_start(outcome),
                 Step::Input(progress) => self.note_input(progress),
                 Step::Output => self.send_batch(),
+                Step::Death(at) => self.note_death(at),
                 Step::Exit => self.finish_epoch(),
                 Step::Shown(shown) => self.deliver(shown),
                 Step::Timer => self.note_time(),
@@ -198,13 +203,19 @@ impl Session {
         if self.audience.is_holding() {
             return Poll::Pending;
         }
-        if process.exit.is_some() {
+        if process.exit.is_some() && !process.output.gathered.is_empty() {
             // The last output does not wait for room, because teardown never waits for a reader.
-            return match process.output.gathered.is_empty() {
-                false => Poll::Ready(Step::Output),
-                true if screen_is_idle => Poll::Ready(Step::Exit),
-                true => Poll::Pending,
-            };
+            return Poll::Ready(Step::Output);
+        }
+        let is_over = process.exit.is_some();
+        if is_over && !screen_is_idle {
+            return Poll::Pending;
+        }
+        if let Some(at) = process.unreported_death.take() {
+            return Poll::Ready(Step::Death(at));
+        }
+        if is_over {
+            return Poll::Ready(Step::Exit);
         }
         if process.output.due().is_some_and(|due| due <= now) && self.display.as_ref().is_none_or(Display::has_room) {
             return self.audience.poll_room(cx).map(|()| Step::Output);
@@ -216,7 +227,10 @@ impl Session {
         // What is overdue and still here waits for something other than time.
         let batch = self.process.as_ref().and_then(|process| process.output.due()).filter(|&due| due > now);
         let replacement = self.lifecycle.deadline().filter(|_| self.screen_is_idle());
-        let Some(deadline) = [batch, replacement, self.patience_ends, self.unviewed_at].into_iter().flatten().min()
+        let Some(deadline) = [batch, replacement, self.patience_ends, self.indecision_ends, self.unviewed_at]
+            .into_iter()
+            .flatten()
+            .min()
         else {
             self.timer = None;
             return Poll::Pending;
@@ -232,6 +246,10 @@ impl Session {
         let now = Instant::now();
         if self.patience_ends.take_if(|at| *at <= now).is_some() {
             self.stop_waiting_for_clients();
+        }
+        if self.indecision_ends.take_if(|at| *at <= now).is_some() {
+            let undecided = self.audience.peers().filter(|peer| peer.interest == Interest::Undecided);
+            undecided.for_each(|peer| peer.interest = Interest::None);
         }
         if self.unviewed_at.take_if(|at| *at <= now).is_some() {
             self.close(ExitCause::Stopped);

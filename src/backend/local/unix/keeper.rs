@@ -5,15 +5,18 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::task::{Context, Poll};
+use std::time::Duration;
 use std::{future, io};
 
 use futures_util::FutureExt;
+use futures_util::future::Fuse;
 use ptyvisor_keeper::protocol::{Plan, Report, Request, decode, encode};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::time::sleep;
 
 use super::master::Ends;
 use super::refusal;
@@ -22,10 +25,14 @@ use crate::event::Exit;
 use crate::executable;
 use crate::spec::SignalName;
 
+/// How often a keeper that has work to do is woken, in case someone has stopped it.
+const WAKING_INTERVAL: Duration = Duration::from_millis(250);
+
 /// Dropping it looks to the keeper like the host's death. The keeper is still reaped.
 pub struct Keeper {
     pub leader: u32,
     requests: mpsc::UnboundedSender<Request>,
+    death: Fuse<oneshot::Receiver<()>>,
     exit: JoinHandle<Exit>,
 }
 
@@ -37,7 +44,9 @@ impl Keeper {
         let failure = match link.next_report().await {
             Some(Report::Started { pid, born }) => {
                 let (requests, asked) = mpsc::unbounded_channel();
-                return Ok(Self { leader: pid as u32, requests, exit: tokio::spawn(link.watch(pid, born, asked)) });
+                let (died, death) = oneshot::channel();
+                let exit = tokio::spawn(link.watch(pid, born, asked, died));
+                return Ok(Self { leader: pid as u32, requests, death: death.fuse(), exit });
             }
             Some(Report::Failed(failure)) => refusal::no_program(failure, &plan),
             _ => refusal::no_keeper(&file, &io::Error::other("it ended before it started the program")),
@@ -54,6 +63,10 @@ impl Keeper {
         if let Ok(signal) = name.0.parse::<nix::sys::signal::Signal>() {
             self.ask(request(signal as i32));
         }
+    }
+
+    pub fn poll_death(&mut self, cx: &mut Context) -> Poll<()> {
+        if self.death.poll_unpin(cx) == Poll::Ready(Ok(())) { Poll::Ready(()) } else { Poll::Pending }
     }
 
     pub fn poll_exit(&mut self, cx: &mut Context) -> Poll<Exit> {
@@ -88,22 +101,35 @@ impl Link {
         }
     }
 
-    async fn watch(mut self, leader: i32, born: u64, mut requests: mpsc::UnboundedReceiver<Request>) -> Exit {
+    async fn watch(
+        mut self,
+        leader: i32,
+        born: u64,
+        mut requests: mpsc::UnboundedReceiver<Request>,
+        died: oneshot::Sender<()>,
+    ) -> Exit {
         let mut leader_died = std::pin::pin!(death_of(leader).fuse());
-        let mut wanted = true;
+        let (mut died, mut wanted, mut ending) = (Some(died), true, false);
         let last_report = loop {
             tokio::select! {
-                report = self.next_report() => break report,
-                () = &mut leader_died => {}
+                biased;
+                report = self.next_report() => match report {
+                    Some(Report::LeaderDied) => {
+                        ending = true;
+                        let _ = died.take().map(|died| died.send(()));
+                    }
+                    report => break report,
+                },
                 request = requests.recv(), if wanted => {
                     wanted = request.is_some();
-                    self.wake();
+                    ending |= matches!(request, None | Some(Request::End));
                     let _ = match request {
                         Some(request) => self.socket.write_all(&encode(&request)).await,
                         None => self.socket.shutdown().await,
                     };
-                    continue;
                 }
+                () = &mut leader_died => ending = true,
+                () = sleep(WAKING_INTERVAL), if ending => {}
             }
             self.wake();
         };

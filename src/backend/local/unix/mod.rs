@@ -68,6 +68,10 @@ impl Terminal for LocalTerminal {
         if self.master.line_mode().is_some() { Poll::Ready(()) } else { self.master.poll_input_read(cx) }
     }
 
+    fn poll_death(&mut self, cx: &mut Context) -> Poll<()> {
+        self.keeper.poll_death(cx)
+    }
+
     fn poll_exit(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<Exit> {
         let exit = ready!(self.keeper.poll_exit(cx));
         self.master.drain(output);
