@@ -2,12 +2,17 @@
 
 #[cfg(unix)]
 mod unix;
+#[cfg(any(windows, test))]
+#[cfg_attr(not(windows), allow(dead_code))]
+mod windows;
 
 use std::time::Duration;
 
 use portable_pty::PtySize;
 #[cfg(unix)]
 pub use unix::{default_shell, start};
+#[cfg(windows)]
+pub use windows::{default_shell, start};
 
 use crate::spec::{NodePty, Size};
 
