@@ -1,0 +1,219 @@
+// What must hold on every system. It needs only Node: no shell and no /proc.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { root, tempDir, tempFile } from '../support/files.mjs';
+import { superviseAndRecord } from '../support/supervisor.mjs';
+import { block, inTime } from '../support/waiting.mjs';
+
+const WINDOWS = process.platform === 'win32';
+const WINE = Boolean(process.env.PTYVISOR_TEST_WINE);
+/** An emulated Node cannot start itself. */
+const NODE = process.env.PTYVISOR_TEST_NODE ?? process.execPath;
+const PROGRAM = fileURLToPath(new URL('program.cjs', import.meta.url));
+const AWKWARD = ['', 'a b', 'é☃', '"', 'a\\"b\\', '" & echo no & "', '%OS%', '100%', '!OS!', '^', 'a|b>c', '$HOME'];
+
+const role = (args, spec = {}) => ({ command: NODE, args: [PROGRAM, ...args.map(String)], ...spec });
+const notUnderWine = (reason) => ({ skip: WINE && `wine ${reason}` });
+const NO_POLITE_END = notUnderWine("ends a closed console's processes without telling them");
+const windowsTest = WINDOWS ? test : () => {};
+
+async function open(t, spec) {
+  const { supervisor, log } = await superviseAndRecord(t);
+  return { session: supervisor.open('smoke', spec), log, exit: () => log.event('pty-exit') };
+}
+
+async function reportOf(t, spec) {
+  const file = join(tempDir(), 'report');
+  const { session, log } = await open(t, { ...spec, env: { ...spec.env, REPORT: file } });
+  assert.equal((await inTime(session.ended(), 'the report')).exitCode, 0, log.text());
+  return JSON.parse(readFileSync(file, 'utf8'));
+}
+
+/** A daemon holds a connection for as long as it lives, which tells its fate without any pid. */
+async function watchForDaemon(t) {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  t.after(() => server.close());
+  const connected = once(server, 'connection').then(([socket]) => {
+    t.after(() => socket.destroy());
+    const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
+    const answered = new Promise((resolve) => socket.on('data', resolve));
+    return {
+      gone: () => inTime(closed, 'the end of the daemon'),
+      answers: () => socket.write('?') && Promise.race([answered.then(() => true), closed.then(() => false)]),
+    };
+  });
+  return { port: server.address().port, daemon: () => inTime(connected, 'the daemon') };
+}
+
+/** Runs `source` in a new Node process, with `spec` defined. */
+function startHost(t, spec, source) {
+  const args = ['--eval', `const spec = ${JSON.stringify(spec)}; ${source}`];
+  const host = spawn(process.env.PTYVISOR_TEST_HOST ?? process.execPath, args, {
+    cwd: root,
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  });
+  t.after(() => host.kill('SIGKILL'));
+  return host;
+}
+
+test('a program runs on a terminal of the size asked for, and its exit code comes back', async (t) => {
+  const { session, exit } = await open(t, role(['exit', 7], { cols: 91, rows: 17 }));
+  assert.ok((await session.started()).pid > 0);
+  const { exitCode, signal, cause, survivors } = await exit();
+  assert.deepEqual([exitCode, signal, cause, survivors], [7, null, 'exited', []]);
+  assert.match(await session.text(), /terminal:true size:91x17 héllo/);
+});
+
+test('all output comes before the exit, to a slow listener too', async (t) => {
+  const { session, exit } = await open(t, role(['count', 500]));
+  session.on('pty-data', () => block(5));
+  await exit();
+  const lines = Array.from({ length: 500 }, (_, index) => `<${index + 1}>`);
+  assert.deepEqual((await session.text({ scrollback: true })).match(/<\d+>/g), lines);
+});
+
+test('input arrives', async (t) => {
+  const { session } = await open(t, role(['echo']));
+  await session.waitFor('ready');
+  session.write('ping\r');
+  assert.equal(await session.waitFor(/got:.*:/), 'got:ping:');
+});
+
+test('a resize arrives', notUnderWine('cannot resize a pseudoconsole'), async (t) => {
+  const { session } = await open(t, role(['size']));
+  await session.waitFor('ready');
+  session.resize(101, 31);
+  assert.equal(await session.waitFor(/size:101x31:/), 'size:101x31:');
+});
+
+test('a raw session carries every byte both ways', async (t) => {
+  const bytes = Buffer.from(Array.from({ length: 300_000 }, (_, index) => (index * 7 + (index >> 8)) & 0xff));
+  const spec = role(['copy', bytes.length], { raw: true, screen: false });
+  const { session, log, exit } = await open(t, spec);
+  session.write(bytes);
+  assert.equal((await exit()).exitCode, 0);
+  assert.ok(log.bytes().equals(bytes), `${log.bytes().length} bytes came back`);
+});
+
+test('arguments, cwd and variables arrive exactly', async (t) => {
+  const cwd = join(tempDir(), 'é and space');
+  mkdirSync(cwd);
+  const report = await reportOf(t, role(['report', ...AWKWARD, 'a\nb'], { cwd, env: { SMOKE: 'é "x" %y%' } }));
+  assert.deepEqual([report.args, report.cwd, report.env.SMOKE], [[...AWKWARD, 'a\nb'], cwd, 'é "x" %y%']);
+});
+
+windowsTest("a .cmd shim is found in the child's PATH, and hands on its arguments as text", async (t) => {
+  const folder = join(tempDir(), 'npm (x86) é');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'agent'), '#!/bin/sh\n');
+  writeFileSync(join(folder, 'agent.cmd'), '@"%NODE%" "%PROGRAM%" report %*\r\n');
+  const env = { pAtH: folder, NODE, PROGRAM };
+  // Wine's cmd, unlike that of Windows, expands a line again and again.
+  const args = AWKWARD.filter((arg) => !(WINE && arg.includes('%')));
+  assert.deepEqual((await reportOf(t, { command: 'agent', args, env })).args, args);
+
+  const { session } = await open(t, { command: 'agent', args: ['one\ntwo'], env });
+  await assert.rejects(session.started(), { code: 'EINVAL', message: /args\[0\]/ });
+});
+
+test('a failed start names its cause', async (t) => {
+  const [missing, text] = [join(tempDir(), 'missing'), tempFile('text.exe', 'No program. '.repeat(20))];
+  for (const [spec, code, path] of [
+    [{ command: 'ptyvisor-no-such-command' }, 'ENOENT', 'ptyvisor-no-such-command'],
+    [{ command: missing }, 'ENOENT', missing],
+    [{ command: text }, 'ENOEXEC', text],
+    [role(['exit', 0], { cwd: missing }), 'ENOENT', missing],
+    [role(['exit', 0], { cwd: text }), 'ENOTDIR', text],
+  ]) {
+    const { session } = await open(t, spec);
+    await assert.rejects(session.started(), { code, path });
+  }
+});
+
+test('SIGINT interrupts', notUnderWine('closes a pseudoconsole on Ctrl-C'), async (t) => {
+  const { session, exit } = await open(t, role(['interrupt']));
+  await session.waitFor('ready');
+  session.signal('SIGINT');
+  assert.equal((await exit()).exitCode, 9);
+});
+
+test('SIGKILL is reported as a signal', async (t) => {
+  const { session, exit } = await open(t, role(['stubborn']));
+  await session.waitFor('ready');
+  session.signal('SIGKILL');
+  const { exitCode, signal } = await exit();
+  assert.deepEqual([exitCode, signal], [null, 'SIGKILL']);
+});
+
+test('a program gets to save when it is stopped', NO_POLITE_END, async (t) => {
+  const file = join(tempDir(), 'state');
+  const { session, exit } = await open(t, role(['save', file], { graceMs: 30_000 }));
+  await session.waitFor('ready');
+  await session.stop();
+  assert.deepEqual([existsSync(file), (await exit()).cause], [true, 'stopped']);
+});
+
+test('a program that will not end is killed', NO_POLITE_END, async (t) => {
+  const { session, exit } = await open(t, role(['stubborn'], { graceMs: 200 }));
+  await session.waitFor('ready');
+  await session.stop();
+  const { exitCode, signal, survivors } = await exit();
+  assert.deepEqual([exitCode, signal, survivors], [null, 'SIGKILL', []]);
+});
+
+test('a flood that nobody reads can be stopped', async (t) => {
+  const { session, exit } = await open(t, role(['flood'], { raw: true, graceMs: 200 }));
+  await inTime(once(session.stream(), 'readable'), 'the flood');
+  await inTime(session.stop(), 'the stop');
+  assert.deepEqual((await exit()).survivors, []);
+});
+
+test('a daemon ends with its session', async (t) => {
+  const { port, daemon } = await watchForDaemon(t);
+  const { session, exit } = await open(t, role(['daemonize', port], { graceMs: 200 }));
+  const { gone } = await daemon();
+  session.write('\r');
+  const { exitCode, survivors } = await exit();
+  assert.deepEqual([exitCode, survivors], [0, []]);
+  await gone();
+});
+
+test("descendants: 'keep' spares a daemon", async (t) => {
+  const { port, daemon } = await watchForDaemon(t);
+  const { session } = await open(t, role(['daemonize', port], { graceMs: 200, descendants: 'keep' }));
+  const { answers } = await daemon();
+  await session.stop();
+  assert.equal(await answers(), true);
+});
+
+test('a daemon ends when the host is killed', async (t) => {
+  const { port, daemon } = await watchForDaemon(t);
+  const spec = role(['daemonize', port], { graceMs: 200 });
+  const host = startHost(t, spec, "new (require('ptyvisor').Supervisor)().open('a', spec)");
+  const { gone } = await daemon();
+  host.kill('SIGKILL');
+  await gone();
+});
+
+test('the host outlives the only thread that loaded the addon, and the session does not', async (t) => {
+  const { port, daemon } = await watchForDaemon(t);
+  const source = `
+    const { Worker } = require('node:worker_threads');
+    const open = "new (require('ptyvisor').Supervisor)().open('a', require('node:worker_threads').workerData)";
+    const worker = new Worker(open, { eval: true, workerData: spec });
+    process.on('message', (order) => (order === 'terminate' ? worker.terminate() : process.exit(5)));`;
+  const host = startHost(t, role(['daemonize', port], { graceMs: 200 }), source);
+  const exited = once(host, 'exit');
+  const { gone } = await daemon();
+  host.send('terminate');
+  await gone();
+  host.send('exit', () => {});
+  assert.deepEqual(await inTime(exited, 'the host'), [5, null]);
+});
