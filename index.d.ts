@@ -5,6 +5,22 @@
 import { EventEmitter } from 'node:events';
 import { Duplex, Stream } from 'node:stream';
 
+/** Which daemon: this user's of that name, or the one at that path. */
+export type Daemon = {
+  name: string;
+} | {
+  socket: string;
+};
+/** Follows the `session-closed` of every session. The supervisor is closed, and `connect` gives a new one. */
+export interface DaemonLost {
+  type: "daemon-lost";
+  /** `ERR_DAEMON_LOST` if it died, `ERR_DAEMON_SHUT_DOWN`, or `ERR_CUT_OFF` if this process read nothing for 30 s. */
+  error: {
+    code: string;
+    message: string;
+    path?: string;
+  };
+}
 export type Json = null | boolean | number | string | Json[] | {
   [key: string]: Json;
 };
@@ -255,6 +271,11 @@ export interface Session extends EventEmitter<Events> {
 export declare class Supervisor extends EventEmitter<Events> implements AsyncDisposable {
   #private;
   constructor();
+  /**
+   * Joins a daemon, starting it if none runs. Its sessions outlive this process, and `list()` holds those that it
+   * already has. Each app names its own daemon, so that ids never collide.
+   */
+  static connect(daemon: Daemon): Promise<Supervisor>;
   /**
    * The session with this id, with a process running or on its way. It never starts a second one.
    * `mode` applies if this call causes a start: `resume` picks up a conversation from an earlier run of the app.

@@ -15,10 +15,14 @@ export interface Link {
   inspect(id: string): string;
   take(): [json: string, ...buffers: Buffer[]];
   keepAlive(alive: boolean): void;
+  disconnect(): void;
 }
 
 interface Addon {
-  Link: new (binaries: string, doorbell: () => void) => Link;
+  Link: {
+    new (binaries: string, doorbell: () => void): Link;
+    toDaemon(binaries: string, whereabouts: { daemon: unknown; host: unknown }, doorbell: () => void): Link;
+  };
 }
 
 export const binaries: string = findBinaries();

@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
 
 import { Channel } from './channel.js';
-import { closedError } from './errors.js';
+import { type Daemon, type DaemonLost, DaemonLink, type Notice, refuseFunctions } from './daemon.js';
+import { callListener, closedError, toError } from './errors.js';
 import { outputListenersChanged, watchOutputListeners } from './listeners.js';
 import { addon, binaries } from './native.js';
-import type { Message } from './protocol.js';
+import type { Failure, Message } from './protocol.js';
 import { SessionClient } from './session/client.js';
 import type { Events } from './types/events.js';
 import type { Session, StartOptions } from './types/session.js';
@@ -15,14 +16,32 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
   readonly #channel: Channel;
   /** Oldest first: all but the last of an id are closed, and have events still to come. */
   readonly #clients = new Map<string, SessionClient[]>();
+  readonly #daemon: DaemonLink | undefined;
   #closing: Promise<void> | undefined;
+  #loss: Failure | undefined;
 
-  constructor() {
+  constructor();
+  /** @internal */
+  constructor(daemon: DaemonLink);
+  constructor(daemon?: unknown) {
     super();
+    this.#daemon = daemon instanceof DaemonLink ? daemon : undefined;
     this.#channel = new Channel(
-      (doorbell) => new addon.Link(binaries, doorbell),
+      (doorbell) => this.#daemon?.open(doorbell) ?? new addon.Link(binaries, doorbell),
       (message) => this.#receive(message),
     );
+  }
+
+  /**
+   * Joins a daemon, starting it if none runs. Its sessions outlive this process, and `list()` holds those that it
+   * already has. Each app names its own daemon, so that ids never collide.
+   */
+  static async connect(daemon: Daemon): Promise<Supervisor> {
+    const link = new DaemonLink(daemon);
+    const supervisor = new this(link);
+    supervisor.#channel.setBusy(link, true);
+    await link.connected.finally(() => supervisor.#channel.setBusy(link, false));
+    return supervisor;
   }
 
   /**
@@ -30,7 +49,8 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
    * `mode` applies if this call causes a start: `resume` picks up a conversation from an earlier run of the app.
    */
   open(id: string, spec: SessionSpec, options?: StartOptions): Session {
-    if (this.#closing) throw closedError('supervisor');
+    if (this.#closing) throw this.#loss ? toError({ ...this.#loss, code: 'ERR_CLOSED' }) : closedError('supervisor');
+    if (this.#daemon) refuseFunctions(spec);
     const known = this.#find(id);
     const client = known ?? new SessionClient(id, this.#channel, this);
     client.open(spec, options);
@@ -67,8 +87,25 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
   }
 
   #finish(how: 'close' | 'detach'): Promise<void> {
-    this.#closing ??= Promise.all([...this.#clients.values()].flat().map((client) => client.close(how))).then(() => {});
+    this.#closing ??= Promise.all(this.#everyClient().map((client) => client.close(how))).then(() =>
+      this.#daemon?.close(),
+    );
     return this.#closing;
+  }
+
+  #everyClient(): SessionClient[] {
+    return [...this.#clients.values()].flat();
+  }
+
+  #lose(error: Failure): void {
+    const wasOpen = !this.#closing;
+    this.#closing ??= Promise.resolve();
+    this.#loss = error;
+    for (const client of this.#everyClient()) client.part('disconnected');
+    this.#clients.clear();
+    this.#daemon?.settle(toError(error));
+    const event: DaemonLost = { type: 'daemon-lost', error };
+    if (wasOpen) callListener(() => (this as EventEmitter).emit(event.type, event));
   }
 
   #find(id: string): SessionClient | undefined {
@@ -81,7 +118,9 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
     return client;
   }
 
-  #receive(message: Message): void {
+  #receive(message: Message | Notice): void {
+    if (message.kind === 'connected') return this.#daemon?.settle();
+    if (message.kind === 'lost') return this.#lose(message.error);
     const { id } = message;
     const opened = message.kind === 'joined' && !this.#closing && !this.#clients.has(id);
     const client = opened ? this.#add(new SessionClient(id, this.#channel, this)) : this.#clients.get(id)?.[0];

@@ -8,10 +8,13 @@
 //! gets terminals from a [`backend`], and passes their output on in batches, no faster than its
 //! clients take them. A copy feeds the session's [`screen`], on other threads when there is much of it.
 //!
-//! Imports point one way: `node` → `supervisor` → `lifecycle`, `backend`, `screen` → the
+//! The [`daemon`] carries the same commands and messages over a socket, to a supervisor in a process of its own.
+//!
+//! Imports point one way: `node` → `daemon` → `supervisor` → `lifecycle`, `backend`, `screen` → the
 //! vocabulary (`spec`, `event`, `error`, `protocol`).
 
 pub mod backend;
+pub mod daemon;
 pub mod error;
 pub mod event;
 mod executable;

@@ -2,13 +2,13 @@
 
 use napi::bindgen_prelude::Object;
 use napi::{De, Env, Error, Result, Status};
+use serde::de::DeserializeOwned;
 
 use crate::error::{Failure, bad_argument};
-use crate::protocol::Request;
 use crate::spec::{Name, SessionId};
 
-pub fn parse(env: &Env, request: &Object) -> Result<Request> {
-    serde_path_to_error::deserialize(&mut De::new(request)).map_err(|error| {
+pub fn parse<T: DeserializeOwned>(env: &Env, object: &Object) -> Result<T> {
+    serde_path_to_error::deserialize(&mut De::new(object)).map_err(|error| {
         // The caller knows nothing of the `command.open.` that wraps their arguments.
         let path = error.path().to_string();
         let field =

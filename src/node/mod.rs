@@ -2,6 +2,7 @@
 
 mod arguments;
 mod inbox;
+mod remote;
 
 use std::path::PathBuf;
 
@@ -10,16 +11,24 @@ use inbox::Inbox;
 use napi::bindgen_prelude::{Array, Either, Function, Object, Uint8ArraySlice};
 use napi::{Env, Result};
 use napi_derive::napi;
+use remote::Remote;
+use tokio::runtime::Handle;
 
 use crate::error::Failure;
 use crate::event::Epoch;
 use crate::protocol::{Command, Request};
 use crate::supervisor::{Connection, Options, Supervisor, runtime};
 
-/// JavaScript's end of a supervisor. When it is collected, or its thread ends, the sessions are closed.
+enum Route {
+    Here(Connection),
+    Daemon(Remote),
+}
+
+/// JavaScript's end of a supervisor. When it is collected, or its thread ends, the sessions are closed,
+/// unless they are a daemon's.
 #[napi]
 pub struct Link {
-    connection: Connection,
+    route: Route,
     inbox: Inbox,
 }
 
@@ -28,23 +37,39 @@ impl Link {
     /// `doorbell` is called when there are messages to [`Self::take`].
     #[napi(constructor, catch_unwind)]
     pub fn new(env: &Env, binaries: String, doorbell: Function<(), ()>) -> Result<Self> {
-        let cannot_start = |error| arguments::throw(env, &Failure::io("Cannot start ptyvisor's thread", &error));
-        let (inbox, outbox) = Inbox::new(doorbell, &runtime::io().map_err(cannot_start)?)?;
+        let (inbox, slot) = Inbox::new(doorbell)?;
+        let outbox = slot.into_outbox(&io_thread(env)?);
         let options = Options { binaries: PathBuf::from(binaries).into(), patience: None };
-        let (connection, _) = Supervisor::new(options).map_err(cannot_start)?.connect(outbox);
-        Ok(Self { connection, inbox })
+        let (connection, _) = Supervisor::new(options).map_err(|error| no_thread(env, &error))?.connect(outbox);
+        Ok(Self { route: Route::Here(connection), inbox })
+    }
+
+    /// Connects in the background. Among the messages comes `connected`, or `lost`, or one and later the other.
+    #[napi(factory, catch_unwind)]
+    pub fn to_daemon(env: &Env, binaries: String, whereabouts: Object, doorbell: Function<(), ()>) -> Result<Self> {
+        let whereabouts = arguments::parse(env, &whereabouts)?;
+        let (inbox, slot) = Inbox::new(doorbell)?;
+        let remote = Remote::connect(whereabouts, binaries.as_ref(), slot, &io_thread(env)?);
+        Ok(Self { route: Route::Daemon(remote.map_err(|failure| arguments::throw(env, &failure))?), inbox })
+    }
+
+    /// Lets go of a daemon, which may then exit.
+    #[napi(catch_unwind)]
+    pub fn disconnect(&self) {
+        if let Route::Daemon(remote) = &self.route {
+            remote.disconnect();
+        }
     }
 
     /// Throws, and sends nothing, unless the request is valid.
     #[napi(catch_unwind)]
     pub fn send(&self, env: &Env, request: Object) -> Result<()> {
-        self.connection.send(arguments::parse(env, &request)?);
-        Ok(())
+        self.dispatch(env, arguments::parse(env, &request)?)
     }
 
     #[napi(catch_unwind)]
     pub fn check(&self, env: &Env, request: Object) -> Result<()> {
-        arguments::parse(env, &request).map(drop)
+        arguments::parse::<Request>(env, &request).map(drop)
     }
 
     /// A short way to send `Write`, for each keystroke takes it.
@@ -62,14 +87,16 @@ impl Link {
             Either::B(bytes) => Bytes::copy_from_slice(&bytes),
         };
         let command = Command::Write { epoch: epoch.map(|epoch| Epoch(epoch as u64)) };
-        self.connection.send(Request { id: arguments::id(env, id)?, call: call as u64, command, bytes });
-        Ok(())
+        self.dispatch(env, Request { id: arguments::id(env, id)?, call: call as u64, command, bytes })
     }
 
     /// Blocks: only for node-pty's API, which knows a process at once. Returns the JSON of a `Result`.
     #[napi(catch_unwind)]
     pub fn inspect(&self, env: &Env, id: String) -> Result<String> {
-        Ok(serde_json::to_string(&self.connection.inspect(arguments::id(env, id)?))?)
+        let Route::Here(connection) = &self.route else {
+            return Err(arguments::throw(env, &Failure::new("ENOTSUP", "A daemon's session cannot be inspected")));
+        };
+        Ok(serde_json::to_string(&connection.inspect(arguments::id(env, id)?))?)
     }
 
     /// The waiting messages as one JSON array, followed by the bytes of each that has some.
@@ -82,4 +109,22 @@ impl Link {
     pub fn keep_alive(&self, env: &Env, alive: bool) -> Result<()> {
         self.inbox.keep_alive(env, alive)
     }
+}
+
+impl Link {
+    fn dispatch(&self, env: &Env, request: Request) -> Result<()> {
+        match &self.route {
+            Route::Here(connection) => connection.send(request),
+            Route::Daemon(remote) => remote.send(request).map_err(|failure| arguments::throw(env, &failure))?,
+        }
+        Ok(())
+    }
+}
+
+fn io_thread(env: &Env) -> Result<Handle> {
+    runtime::io().map_err(|error| no_thread(env, &error))
+}
+
+fn no_thread(env: &Env, error: &std::io::Error) -> napi::Error {
+    arguments::throw(env, &Failure::io("Cannot start ptyvisor's thread", error))
 }
