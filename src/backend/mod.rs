@@ -11,7 +11,7 @@ use std::task::{Context, Poll};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Failure;
-use crate::event::{Exit, ExitCause};
+use crate::event::{Exit, ExitCause, StartCause};
 use crate::protocol::Inspection;
 use crate::spec::{Descendants, Host, Launch, SessionId, SignalName, Size, Spec};
 
@@ -61,6 +61,7 @@ pub struct Start {
     pub spec: Arc<Spec>,
     /// The spec's own, with `resume` and the launcher's answer laid over it.
     pub launch: Launch,
+    pub cause: StartCause,
     pub host: Arc<Host>,
     pub size: Size,
     /// The folder of our executables.
@@ -68,6 +69,9 @@ pub struct Start {
     /// A start that may take long gives up when this fires, with any failure.
     pub cancelled: CancellationToken,
 }
+
+/// Ends a program that runs on although its session has no terminal. No local one can.
+pub async fn end_left_running(_: Start) {}
 
 /// A failure leaves no process behind.
 pub async fn start(start: Start) -> Result<Box<dyn Terminal>, Failure> {

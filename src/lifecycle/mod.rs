@@ -4,6 +4,8 @@
 //! [`Lifecycle::deadline`] when to ask again. Every [`Action::Start`] must be answered by
 //! `handle_started` or `handle_start_failed`, and every process by `handle_exit`.
 
+#[cfg(test)]
+mod model;
 mod policy;
 #[cfg(test)]
 mod tests;

@@ -62,6 +62,7 @@ impl Session {
             Command::Stop => {
                 self.lifecycle.stop();
                 self.stops.push((from, call));
+                self.plan_to_end_what_is_left();
                 self.drop_coming_input();
                 self.announce_status();
             }
@@ -164,6 +165,9 @@ impl Session {
     }
 
     pub(super) fn close(&mut self, cause: ExitCause) {
+        if cause == ExitCause::Stopped && self.lifecycle.state() != State::Closed {
+            self.plan_to_end_what_is_left();
+        }
         self.lifecycle.close(cause);
         self.drop_coming_input();
         self.announce_status();

@@ -3,13 +3,16 @@
 use std::mem;
 use std::time::Instant;
 
+use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
+
 use super::Session;
 use crate::backend::{self, Terminal};
 use crate::error::Failure;
-use crate::event::{Event, Exit};
+use crate::event::{Event, Exit, ExitCause, StartCause};
 use crate::lifecycle::Plan;
 use crate::protocol::{Body, Inspection};
-use crate::spec::{Launch, Size};
+use crate::spec::{Launch, Mode, Size};
 use crate::supervisor::audience::Target;
 use crate::supervisor::display::Job;
 use crate::supervisor::input::Input;
@@ -19,7 +22,7 @@ use crate::supervisor::start::{Outcome, Start};
 
 impl Session {
     pub(super) fn begin_start(&mut self, plan: Plan) {
-        self.start = Some(Start::new(plan));
+        (self.start, self.may_be_left_running) = (Some(Start::new(plan)), true);
         self.begin_waiting_for_clients();
         self.audience.tell_all(&Body::Status);
         match self.audience.peer(self.asker) {
@@ -61,21 +64,33 @@ impl Session {
 
     /// An answer to a start that is over or cancelled starts nothing.
     pub(super) fn spawn(&mut self, number: u64, answer: Result<Launch, Failure>) {
-        let awaited = |start: &&mut Start| start.number == number && start.spawning.is_none();
-        let Some(start) = self.start.as_mut().filter(awaited).filter(|_| self.lifecycle.wants_start()) else { return };
-        match answer {
+        let awaited = |start: &&Start| start.number == number && start.spawning.is_none();
+        let Some(start) = self.start.as_ref().filter(awaited).filter(|_| self.lifecycle.wants_start()) else { return };
+        match answer.map(|launch| self.backend_request(start.plan, launch, start.cancelled.clone())) {
+            Ok(request) => self.relay = self.start.as_mut().and_then(|start| start.spawn(request)),
             Err(failure) => self.finish_start(Err(failure)),
-            Ok(launch) => {
-                self.relay = start.spawn(backend::Start {
-                    id: self.audience.id.clone(),
-                    spec: self.spec.clone(),
-                    launch: launch.over(self.spec.launch(start.plan.mode)),
-                    host: self.host.clone(),
-                    size: self.size,
-                    binaries: self.options.binaries.clone(),
-                    cancelled: start.cancelled.clone(),
-                })
-            }
+        }
+    }
+
+    fn backend_request(&self, plan: Plan, launch: Launch, cancelled: CancellationToken) -> backend::Start {
+        backend::Start {
+            id: self.audience.id.clone(),
+            spec: self.spec.clone(),
+            launch: launch.over(self.spec.launch(plan.mode)),
+            cause: plan.cause,
+            host: self.host.clone(),
+            size: self.size,
+            binaries: self.options.binaries.clone(),
+            cancelled,
+        }
+    }
+
+    /// A program in tmux may be running while no terminal is attached, and a stop must end it all the same.
+    pub(super) fn plan_to_end_what_is_left(&mut self) {
+        if mem::take(&mut self.may_be_left_running) && self.ending_what_is_left.is_none() {
+            let plan = Plan { mode: Mode::Resume, cause: StartCause::Open };
+            let request = self.backend_request(plan, Launch::default(), CancellationToken::new());
+            self.ending_what_is_left = Some(backend::end_left_running(request).boxed());
         }
     }
 
@@ -147,6 +162,9 @@ impl Session {
         let (cause, next) = self.lifecycle.handle_exit(&exit, Instant::now());
         tracing::debug!(epoch = epoch.0, code = exit.code, signal = exit.signal, ?cause, ?next, "exited");
         self.drop_input(input);
+        if exit.cause == ExitCause::Exited {
+            (self.may_be_left_running, self.ending_what_is_left) = (self.lifecycle.is_live(), None);
+        }
         let Exit { code: exit_code, signal, survivors, .. } = exit;
         self.publish(Event::PtyExit { epoch, exit_code, signal, cause, next, survivors });
     }

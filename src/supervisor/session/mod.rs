@@ -12,6 +12,7 @@ use std::task::{Context, Poll};
 use std::time::Instant;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use tokio::time::{Sleep, sleep_until};
 use tracing::Instrument;
 
@@ -58,6 +59,9 @@ struct Session {
     process: Option<Process>,
     /// To the latest terminal, if it is of the client's own making.
     relay: Option<RelayEnd>,
+    may_be_left_running: bool,
+    /// Runs once there is no start or process, and before anything else happens.
+    ending_what_is_left: Option<BoxFuture<'static, ()>>,
     /// For the process that has been asked for and is not running yet.
     coming_input: Input,
     display: Option<Display>,
@@ -89,6 +93,7 @@ enum Step {
     Death(Instant),
     Exit,
     Shown(Vec<Shown>),
+    Settled,
     Timer,
 }
 
@@ -108,6 +113,8 @@ impl Session {
             start: None,
             process: None,
             relay: None,
+            may_be_left_running: false,
+            ending_what_is_left: None,
             coming_input: Input::default(),
             display: None,
             history: History::default(),
@@ -136,6 +143,7 @@ impl Session {
                 Step::Death(at) => self.note_death(at),
                 Step::Exit => self.finish_epoch(),
                 Step::Shown(shown) => self.deliver(shown),
+                Step::Settled => {}
                 Step::Timer => self.note_time(),
             }
         }
@@ -143,9 +151,8 @@ impl Session {
 
     /// Does what the lifecycle says. False once the session is closed.
     fn act(&mut self) -> bool {
-        // Views hear of each turn of the lifecycle when listeners do, so between epochs the screen catches up first.
-        while self.process.is_some() || self.screen_is_idle() {
-            if self.start.is_none() && self.process.is_none() && !self.lifecycle.owes_report() {
+        while !self.is_between_terminals() || self.is_settled() {
+            if self.is_between_terminals() && !self.lifecycle.owes_report() {
                 self.reply_to_stops();
             }
             let Some(action) = self.lifecycle.poll_action(Instant::now()) else { break };
@@ -165,6 +172,15 @@ impl Session {
         true
     }
 
+    fn is_between_terminals(&self) -> bool {
+        self.start.is_none() && self.process.is_none()
+    }
+
+    /// Views hear of each turn of the lifecycle when listeners do, so between epochs the screen catches up first.
+    fn is_settled(&self) -> bool {
+        self.screen_is_idle() && self.ending_what_is_left.is_none()
+    }
+
     fn poll_step(&mut self, cx: &mut Context, mailbox: &mut Mailbox) -> Poll<Step> {
         if !self.supervisor_gone
             && let Poll::Ready(letter) = mailbox.poll_next(cx)
@@ -176,6 +192,11 @@ impl Session {
         }
         if let Some(Poll::Ready(outcome)) = self.start.as_mut().map(|start| start.poll(cx)) {
             return Poll::Ready(Step::Started(outcome));
+        }
+        if self.is_between_terminals()
+            && self.ending_what_is_left.take_if(|ending| ending.poll_unpin(cx).is_ready()).is_some()
+        {
+            return Poll::Ready(Step::Settled);
         }
         while let Some(RelayEnd { start, orders, .. }) = &mut self.relay
             && let Poll::Ready(Some((order, bytes))) = orders.poll_recv(cx)
@@ -226,7 +247,7 @@ impl Session {
     fn poll_timer(&mut self, cx: &mut Context, now: Instant) -> Poll<()> {
         // What is overdue and still here waits for something other than time.
         let batch = self.process.as_ref().and_then(|process| process.output.due()).filter(|&due| due > now);
-        let replacement = self.lifecycle.deadline().filter(|_| self.screen_is_idle());
+        let replacement = self.lifecycle.deadline().filter(|_| self.is_settled());
         let Some(deadline) = [batch, replacement, self.patience_ends, self.indecision_ends, self.unviewed_at]
             .into_iter()
             .flatten()
