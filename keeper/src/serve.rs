@@ -1,26 +1,25 @@
 //! The keeper's life: start the program, wait, tear down, report.
 
 use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
 use borsh::BorshDeserialize;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{read, retry_on_intr, write};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, waitpid};
 use rustix::stdio::{stderr, stdin, stdout};
-use rustix::termios::tcgetpgrp;
+use rustix::termios::{Action, tcflow, tcgetpgrp};
 
 use crate::program;
 use crate::protocol::{Plan, Report, Request, decode, encode};
-use crate::system::{self, Process, Signals};
+use crate::system::{self, Process, Signals, Tree};
 use crate::teardown::{Progress, Scope, Teardown};
 
 pub fn serve() -> io::Result<()> {
     // Out of the host's session, Ctrl-C on the host's own terminal cannot reach us.
     setsid()?;
     system::close_stray_descriptors()?;
-    system::adopt_orphans()?;
+    let mut tree = Tree::new()?;
     let signals = Signals::install()?;
     let (mut host, master, slave) = (Host { socket: stdin(), received: Vec::new() }, stdout(), stderr());
 
@@ -29,6 +28,7 @@ pub fn serve() -> io::Result<()> {
         Ok(leader) => leader.as_raw_pid(),
         Err(failure) => return host.send(&Report::Failed(failure)),
     };
+    tree.look();
     let born = Process::read(leader).map_or(0, |process| process.born);
     // A host that has died already shows as the end of its socket.
     let _ = host.send(&Report::Started { pid: leader, born });
@@ -39,7 +39,9 @@ pub fn serve() -> io::Result<()> {
         host,
         host_died: false,
         master,
+        terminal_ended: false,
         signals,
+        tree,
         leader,
         wait_status: None,
         death_reported: false,
@@ -55,7 +57,10 @@ struct Keeper {
     host_died: bool,
     /// Held open so that the host's death does not hang up on a program before it can save.
     master: BorrowedFd<'static>,
+    /// On macOS the leader's exit closes the terminal for everyone, and it then reads as ended for good.
+    terminal_ended: bool,
     signals: Signals,
+    tree: Tree,
     leader: i32,
     wait_status: Option<i32>,
     death_reported: bool,
@@ -68,10 +73,11 @@ impl Keeper {
     fn run(mut self) -> io::Result<()> {
         let survivors = loop {
             self.obey_requests();
-            if self.reap().is_err() {
+            if self.reap().is_err() && !self.tree.has_orphans() {
                 break Vec::new();
             }
-            match self.teardown.as_mut().map(|teardown| teardown.advance(Instant::now())) {
+            let reaped = self.wait_status.is_some();
+            match self.teardown.as_mut().map(|teardown| teardown.advance(&mut self.tree, reaped, Instant::now())) {
                 None => self.wait(None),
                 Some(Progress::Until(_)) if matches!(system::next_dead_child(), Ok(Some(_))) => {}
                 Some(Progress::Until(deadline)) => {
@@ -103,7 +109,7 @@ impl Keeper {
         }
     }
 
-    /// Fails once no child is left: every descendant is gone then, since orphans become our children.
+    /// Fails once no child is left.
     fn reap(&mut self) -> io::Result<()> {
         while let Some(child) = system::next_dead_child()? {
             if let Some(teardown) = &mut self.teardown {
@@ -115,6 +121,7 @@ impl Keeper {
                     signal_group(dead.group, Signal::KILL);
                 }
             }
+            self.tree.look();
             let reaped = retry_on_intr(|| waitpid(Some(child), WaitOptions::empty()))?;
             if child.as_raw_pid() == self.leader && self.wait_status.is_none() {
                 self.wait_status = reaped.map(|(_, status)| status.as_raw());
@@ -131,14 +138,13 @@ impl Keeper {
     fn wait(&mut self, deadline: Option<Instant>) {
         // With the host gone nobody reads the terminal, and a program that prints while it saves would block.
         let source = if self.host_died { self.master } else { self.host.socket };
-        let mut watched = [PollFd::new(&self.signals, PollFlags::IN), PollFd::new(&source, PollFlags::IN)];
-        let timeout = deadline.and_then(|at| Timespec::try_from(at.saturating_duration_since(Instant::now())).ok());
-        let _ = poll(&mut watched, timeout.as_ref());
-        let [signalled, readable] = watched.map(|entry| !entry.revents().is_empty());
+        let timeout = deadline.map(|at| at.saturating_duration_since(Instant::now()));
+        let [signalled, readable] =
+            self.tree.wait(self.signals.as_fd(), (!self.terminal_ended).then_some(source), timeout);
 
         let asked_to_end = signalled && self.signals.take();
         if readable && self.host_died {
-            let _ = read(self.master, &mut [0; 4096]);
+            self.terminal_ended = read(self.master, &mut [0; 4096]) == Ok(0);
         } else if readable {
             self.host_died = !self.host.receive();
         }
@@ -149,6 +155,10 @@ impl Keeper {
 
     fn begin_teardown(&mut self) {
         if self.teardown.is_none() {
+            // On macOS an exit waits for the last output, which Ctrl-S may be holding up.
+            if cfg!(target_os = "macos") {
+                let _ = tcflow(self.master, Action::OOn);
+            }
             let scope = if self.keep_descendants { Scope::Window } else { Scope::Tree };
             self.teardown = Some(Teardown::new(self.leader, self.foreground(), scope, self.grace, Instant::now()));
         }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Signal, getpid};
+use rustix::process::Signal;
 
-use crate::system::{Disposition, Process};
+use crate::system::{Disposition, Process, Tree, with_descendants};
 
 const WAIT_AFTER_KILL: Duration = Duration::from_secs(1);
 const THOROUGH_AFTER: Duration = Duration::from_millis(50);
@@ -84,7 +84,7 @@ impl Teardown {
         now >= self.next_sweep + FIRST_PAUSE
     }
 
-    pub fn advance(&mut self, now: Instant) -> Progress {
+    pub fn advance(&mut self, tree: &mut Tree, leader_reaped: bool, now: Instant) -> Progress {
         if now < self.next_sweep {
             return Progress::Until(self.next_sweep);
         }
@@ -107,8 +107,10 @@ impl Teardown {
         // Most trees are gone within moments, and never pay for reading every process of the system.
         let is_time = now >= self.began + THOROUGH_AFTER.min(self.grace / 16);
         let thorough = giving_up || escalating || (is_time && !std::mem::replace(&mut self.was_thorough, true));
-        let targets = self.targets(thorough);
-        if giving_up || (targets.is_empty() && matches!(self.scope, Scope::Window)) {
+        let mut targets = tree.members(thorough);
+        targets.retain(|process| !process.dead && self.covers(process));
+        // On macOS a leader that is as good as dead has no exit status until its output has been read.
+        if giving_up || (targets.is_empty() && leader_reaped && matches!(self.scope, Scope::Window)) {
             return Progress::Over { survivors: targets.iter().map(|process| process.pid).collect() };
         }
         self.sweep(&targets);
@@ -117,16 +119,6 @@ impl Teardown {
         self.next_sweep = deadline.into_iter().fold(Instant::now() + self.pause, Instant::min);
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         Progress::Until(self.next_sweep)
-    }
-
-    fn targets(&self, thorough: bool) -> Vec<Process> {
-        let keeper = getpid().as_raw_pid();
-        let mut found = match thorough {
-            true => with_descendants(Process::all(), |process| process.parent == keeper),
-            false => Process::near_descendants(),
-        };
-        found.retain(|process| !process.dead && self.covers(process));
-        found
     }
 
     fn covers(&self, process: &Process) -> bool {
@@ -217,19 +209,4 @@ pub fn kill_abandoned(leader: i32, born: u64) -> Vec<i32> {
         targets.iter().for_each(|process| process.signal(&[Signal::KILL]));
         thread::sleep(FIRST_PAUSE);
     }
-}
-
-fn with_descendants(processes: Vec<Process>, is_root: impl Fn(&Process) -> bool) -> Vec<Process> {
-    let (mut found, rest): (Vec<_>, Vec<_>) = processes.into_iter().partition(is_root);
-    let mut children = BTreeMap::<i32, Vec<Process>>::new();
-    for process in rest {
-        children.entry(process.parent).or_default().push(process);
-    }
-    let mut visited = 0;
-    while let Some(&Process { pid, born, .. }) = found.get(visited) {
-        // A child older than its parent was read before that pid was reused.
-        found.extend(children.remove(&pid).into_iter().flatten().filter(|child| child.born >= born));
-        visited += 1;
-    }
-    found
 }

@@ -2,17 +2,48 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
-use super::Disposition;
+use super::{Disposition, with_descendants};
 
-/// Makes every orphan below this process its child, so that none can leave the tree.
-pub fn adopt_orphans() -> io::Result<()> {
-    process::set_child_subreaper(Some(process::getpid()))?;
-    // A keeper that someone has stopped must still notice that the host died.
-    Ok(process::set_parent_process_death_signal(Some(Signal::CONT))?)
+/// The keeper's descendants. The kernel does the tracking: it makes every orphan among them the keeper's child.
+pub struct Tree(());
+
+impl Tree {
+    pub fn new() -> io::Result<Self> {
+        process::set_child_subreaper(Some(process::getpid()))?;
+        // A keeper that someone has stopped must still notice that the host died.
+        process::set_parent_process_death_signal(Some(Signal::CONT))?;
+        Ok(Self(()))
+    }
+
+    pub fn look(&mut self) {}
+
+    pub fn members(&mut self, thorough: bool) -> Vec<Process> {
+        let keeper = process::getpid().as_raw_pid();
+        match thorough {
+            true => with_descendants(Process::all(), |process| process.parent == keeper),
+            false => Process::near_descendants(),
+        }
+    }
+
+    pub fn has_orphans(&mut self) -> bool {
+        false
+    }
+
+    /// Waits until a source is readable or the time is up.
+    pub fn wait(&mut self, first: BorrowedFd, second: Option<BorrowedFd>, timeout: Option<Duration>) -> [bool; 2] {
+        let mut watched =
+            [first, second.unwrap_or(first)].map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
+        let timeout = timeout.and_then(|time| Timespec::try_from(time).ok());
+        let _ = poll(&mut watched[..1 + usize::from(second.is_some())], timeout.as_ref());
+        watched.map(|entry| !entry.revents().is_empty())
+    }
 }
 
 /// One process as it was when read.
@@ -65,7 +96,7 @@ impl Process {
     /// This process's children and all who share a session with one: every descendant but those that
     /// called `setsid` under a parent that still lives. It costs a tenth of [`Self::all`], which
     /// matters when a thousand keepers end at once.
-    pub fn near_descendants() -> Vec<Self> {
+    fn near_descendants() -> Vec<Self> {
         let sessions: Vec<(i32, i32)> = pids().filter_map(|pid| Some((pid, Self::session_of(pid)?))).collect();
         let ours: Vec<i32> = sessions.iter().filter(|(pid, _)| is_child(*pid)).map(|(_, session)| *session).collect();
         sessions
@@ -82,14 +113,7 @@ impl Process {
     }
 
     pub fn disposition(&self, signal: Signal) -> Disposition {
-        let bit = 1 << (signal.as_raw() - 1);
-        if self.ignored & bit != 0 {
-            Disposition::Ignores
-        } else if self.handled & bit != 0 {
-            Disposition::Handles
-        } else {
-            Disposition::Default
-        }
+        Disposition::of(signal, self.ignored, self.handled)
     }
 
     /// Signals this very process, and never one that has since been given its pid.

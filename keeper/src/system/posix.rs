@@ -79,12 +79,15 @@ pub fn close_stray_descriptors() -> io::Result<()> {
 /// A child that has died, left unreaped so that its pid and group id stay its own. Fails when no child is left.
 pub fn next_dead_child() -> io::Result<Option<Pid>> {
     let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
-    // SAFETY: `info` is zeroed, so its pid reads as 0 when `waitid` finds nothing to report.
+    // SAFETY: `info` is zeroed, so it names no event when `waitid` finds nothing to report.
     unsafe {
-        match libc::waitid(libc::P_ALL, 0, info.as_mut_ptr(), libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) {
-            0 => Ok(Pid::from_raw(info.assume_init().si_pid())),
-            _ => Err(io::Error::last_os_error()),
+        if libc::waitid(libc::P_ALL, 0, info.as_mut_ptr(), libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) != 0 {
+            return Err(io::Error::last_os_error());
         }
+        let info = info.assume_init();
+        // macOS reports a stopped child too, though it was not asked to.
+        let died = matches!(info.si_code, libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED);
+        Ok(Pid::from_raw(info.si_pid()).filter(|_| died))
     }
 }
 

@@ -167,6 +167,7 @@ impl Link {
 }
 
 /// Lets the host notice an exit that a stopped keeper cannot report. Never resolves where the system cannot tell.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 async fn death_of(pid: i32) {
     #[cfg(target_os = "linux")]
     if let Some(pid) = Pid::from_raw(pid) {

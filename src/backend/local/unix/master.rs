@@ -20,7 +20,7 @@ use tokio::io::unix::AsyncFd;
 /// The most that the kernel gives in one read.
 const READ_SIZE: usize = 4096;
 /// Far more than the kernel holds. It bounds the last drain when a spared descendant keeps writing.
-const DRAIN_LIMIT: usize = 512 * 1024;
+pub const DRAIN_LIMIT: usize = 512 * 1024;
 /// Close-on-exec from the first moment: another thread may be spawning a child.
 const OPEN: OFlags = OFlags::RDWR.union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 
@@ -61,7 +61,7 @@ impl Master {
                 }
                 return Poll::Ready(());
             }
-            // A hang-up never clears. It means that the keeper is gone, so the exit is on its way.
+            // A hang-up never clears. It means that the keeper is gone, or on macOS the leader, so the exit is on its way.
             if readiness.ready().is_read_closed() {
                 return Poll::Pending;
             }
@@ -106,6 +106,10 @@ impl Master {
     }
 
     fn has_unread_input(&self) -> bool {
+        // `poll` does not support terminals on macOS, where both ends count the program's input.
+        if cfg!(target_os = "macos") {
+            return rustix::io::ioctl_fionread(&self.0).is_ok_and(|count| count > 0);
+        }
         let Ok(slave) = open_slave(self.0.get_ref()) else { return false };
         let mut watched = [PollFd::new(&slave, PollFlags::IN)];
         poll(&mut watched, Some(&Timespec::default())).is_ok() && watched[0].revents() == PollFlags::IN

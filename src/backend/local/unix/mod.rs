@@ -1,6 +1,7 @@
 //! A pty whose program runs under a keeper.
 
 mod keeper;
+mod last_words;
 mod lines;
 mod master;
 mod refusal;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use keeper::Keeper;
+use last_words::LastWords;
 use lines::LineGuard;
 use master::Master;
 use nix::unistd::{Uid, User};
@@ -39,13 +41,21 @@ pub async fn start(program: Program, binaries: Arc<Path>) -> Result<Box<dyn Term
     let (master, ends) = Master::open(pty_size(size), raw, utf8).map_err(|error| refusal::no_terminal(&error))?;
     let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants, uid, gid };
     let keeper = Keeper::start(binaries.join("ptyvisor-keeper"), plan, ends).await?;
-    Ok(Box::new(LocalTerminal { master, keeper, lines: (!raw).then(LineGuard::new) }))
+    Ok(Box::new(LocalTerminal { master, keeper, lines: (!raw).then(LineGuard::new), last_words: None }))
 }
 
 struct LocalTerminal {
     master: Master,
     keeper: Keeper,
     lines: Option<LineGuard>,
+    last_words: Option<LastWords>,
+}
+
+impl LocalTerminal {
+    fn hand_over_last_words(&mut self, output: &mut Vec<u8>) -> bool {
+        let held = self.last_words.as_mut().map(|last_words| &mut last_words.held).filter(|held| !held.is_empty());
+        held.map(|held| output.append(held)).is_some()
+    }
 }
 
 impl Terminal for LocalTerminal {
@@ -54,7 +64,7 @@ impl Terminal for LocalTerminal {
     }
 
     fn poll_read(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<()> {
-        self.master.poll_read(cx, output)
+        if self.hand_over_last_words(output) { Poll::Ready(()) } else { self.master.poll_read(cx, output) }
     }
 
     fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
@@ -73,7 +83,11 @@ impl Terminal for LocalTerminal {
     }
 
     fn poll_exit(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<Exit> {
+        if let Some(last_words) = &mut self.last_words {
+            last_words.collect(cx, &self.master, self.keeper.leader);
+        }
         let exit = ready!(self.keeper.poll_exit(cx));
+        self.hand_over_last_words(output);
         self.master.drain(output);
         Poll::Ready(exit)
     }
@@ -100,5 +114,8 @@ impl Terminal for LocalTerminal {
 
     fn end(&mut self, _: ExitCause) {
         self.keeper.ask(Request::End);
+        if cfg!(target_os = "macos") {
+            self.last_words.get_or_insert_with(LastWords::new);
+        }
     }
 }

@@ -5,12 +5,14 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use ptyvisor_keeper::protocol::{self, Culprit, Plan};
+use rustix::io::Errno;
 
 use crate::error::Failure;
 
 pub fn no_terminal(error: &io::Error) -> Failure {
-    match error.kind() {
-        io::ErrorKind::StorageFull => Failure::io("The system has no ptys left", error),
+    // The first is Linux's way to say it, the second that of macOS.
+    match Errno::from_io_error(error) {
+        Some(Errno::NOSPC | Errno::NXIO) => Failure::io("The system has no ptys left", error),
         _ => Failure::io("Cannot open a pty", error),
     }
 }

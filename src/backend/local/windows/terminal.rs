@@ -8,7 +8,8 @@ use std::time::Duration;
 use std::{io, mem};
 
 use futures_util::FutureExt;
-use tokio::sync::mpsc;
+use futures_util::future::Fuse;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Sleep, sleep};
 
@@ -45,8 +46,9 @@ pub async fn start(program: Program, _binaries: Arc<Path>) -> Result<Box<dyn Ter
     let tree = tree.await.map_err(|panic| no_console(panic.into()))??;
 
     let (pid, (requests, asked)) = (tree.leader.pid, mpsc::unbounded_channel());
-    let stage = Stage::Running(tokio::spawn(tree.keep(asked)));
-    Ok(Box::new(ConsoleTerminal { pid, input, output, keyboard, owes_ctrl_c: false, requests, stage }))
+    let (died, death) = oneshot::channel();
+    let (death, stage) = (death.fuse(), Stage::Running(tokio::spawn(tree.keep(asked, died))));
+    Ok(Box::new(ConsoleTerminal { pid, input, output, keyboard, owes_ctrl_c: false, requests, death, stage }))
 }
 
 fn plant(program: &Program, console_ends: FarEnds, standard: Option<FarEnds>) -> Result<Tree, Failure> {
@@ -69,6 +71,7 @@ struct ConsoleTerminal {
     keyboard: Option<Input>,
     owes_ctrl_c: bool,
     requests: mpsc::UnboundedSender<Request>,
+    death: Fuse<oneshot::Receiver<()>>,
     stage: Stage,
 }
 
@@ -107,6 +110,10 @@ impl Terminal for ConsoleTerminal {
     fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
         self.poll_ctrl_c(cx);
         self.input.poll_write(cx, input)
+    }
+
+    fn poll_death(&mut self, cx: &mut Context) -> Poll<()> {
+        if self.death.poll_unpin(cx) == Poll::Ready(Ok(())) { Poll::Ready(()) } else { Poll::Pending }
     }
 
     fn poll_exit(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<Exit> {

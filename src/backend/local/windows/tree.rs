@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use portable_pty::{MasterPty, PtySize};
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
 
@@ -33,7 +34,8 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub async fn keep(self, mut requests: UnboundedReceiver<Request>) -> Exit {
+    /// `died` is told if the leader has gone and the teardown has to wait for others.
+    pub async fn keep(self, mut requests: UnboundedReceiver<Request>, died: oneshot::Sender<()>) -> Exit {
         let Self { leader, job, console, grace } = self;
         let grace = loop {
             tokio::select! {
@@ -51,13 +53,16 @@ impl Tree {
             drop(console);
         }
 
-        let mut killed = false;
+        let (mut killed, mut died) = (false, Some(died));
         let (mut deadline, mut pause) = (Instant::now() + grace, FIRST_PAUSE);
         let survivors = loop {
             let (members, leader_lives) = (job.members(), leader.exit_code().is_none());
             let overdue = Instant::now() >= deadline;
             if (members.is_empty() && !leader_lives) || (overdue && killed) {
                 break members;
+            }
+            if let Some(died) = died.take_if(|_| !leader_lives && pause > FIRST_PAUSE) {
+                let _ = died.send(());
             }
             if overdue {
                 job.kill();
