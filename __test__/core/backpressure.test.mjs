@@ -12,6 +12,7 @@ import {
   processInfo,
   record,
   seeded,
+  sh,
   supervise,
   until,
 } from '../support/index.mjs';
@@ -138,6 +139,30 @@ describe('streams', { concurrency: 4 }, () => {
     await answers(other, record(other));
     await inTime(session.stop(), 'stop');
     assert.ok(Buffer.concat(await inTime(stream.toArray(), 'the end of the stream')).length >= written);
+  });
+
+  test('a stream that is not read stays small while a flood that will not end is closed', async (t) => {
+    const supervisor = await supervise(t);
+    const session = supervisor.open('a', sh("trap '' HUP TERM; exec yes 0123456789", { raw: true, graceMs: 500 }));
+    const stream = session.stream();
+    await blocked((await session.started()).pid);
+    await session.close();
+    assert.ok(stream.readableLength <= MOST_WAITING, `${stream.readableLength} bytes wait`);
+  });
+
+  test('input that a stream holds for a process that dies never reaches its replacement', async (t) => {
+    const supervisor = await supervise(t);
+    const restart = { when: 'always', delayMs: 1 };
+    const session = supervisor.open('a', { ...IDLE, raw: true, resume: { command: 'cat', args: [] }, restart });
+    const log = record(session);
+    const stream = session.stream().resume();
+    await session.started();
+    for (let count = 0; count < 20; count += 1) stream.write(Buffer.alloc(1 << 18, 'stale'));
+    session.signal('SIGKILL');
+    await log.nth(2, 'pty-started');
+    stream.write('new\n');
+    await log.output('new\n');
+    assert.equal(log.text().slice(0, 100), 'new\n');
   });
 
   test('destroying a stream stops nothing, and lets a blocked process go on', async (t) => {

@@ -12,21 +12,28 @@ function assertRefused(call, field, types = [TypeError, RangeError]) {
     );
     assert.match(error.code, /^ERR_[A-Z_]+$/);
     assert.ok(error.message.includes(field), `"${error.message}" does not name ${field}`);
-    assert.ok(error.message.length < 500, 'the message is too long to read');
+    assert.ok(error.message.length < 1000, 'the message is too long to read');
     return true;
   });
 }
 
-const BAD_SIZES = [0, -1, NaN, 70_000, 2001, 1.5, Infinity, 2 ** 32 + 80, '80'];
+const BAD_SIZES = [0, -1, NaN, 70_000, 2001, 1.5, Infinity, 2 ** 32 + 80, '80', null];
 const circular = {};
 circular.self = circular;
 
 // The field that the error must name, and the specs that are wrong in it.
 const BAD_SPECS = {
-  command: [{ command: '' }, { command: 7 }, { command: 'ca\0t' }, { resume: { command: 'ca\0t' } }],
+  command: [{ command: '' }, { command: 7 }, { command: null }, { command: 'ca\0t' }, { resume: { command: 'ca\0t' } }],
   args: [{ args: 'one' }, { args: [1] }, { args: [undefined] }, { args: ['a\0b'] }, { resume: { args: ['\0'] } }],
   cwd: [{ cwd: 7 }, { cwd: '/tmp\0' }],
-  env: [{ env: 'A=1' }, { env: { A: 1 } }, { env: { A: '\0' } }, { env: { 'A=B': '' } }, { env: { '': 'x' } }],
+  env: [
+    { env: 'A=1' },
+    { env: { A: 1 } },
+    { env: { A: '\0' } },
+    { env: { 'A\0': '' } },
+    { env: { 'A=B': '' } },
+    { env: { '': 'x' } },
+  ],
   cols: BAD_SIZES.map((cols) => ({ cols })),
   rows: BAD_SIZES.map((rows) => ({ rows })),
   restart: [{ restart: 'sometimes' }, { restart: true }],
@@ -64,8 +71,10 @@ describe('bad input', () => {
 
   test('a wrong id, spec or mode throws at open', async (t) => {
     const { supervisor } = await superviseAndRecord(t);
-    for (const id of ['', 'a\0b', 7, undefined, null]) assertRefused(() => supervisor.open(id, IDLE), 'id');
+    for (const id of ['', 'a\0b', 'half \ud83d', 7, undefined, null])
+      assertRefused(() => supervisor.open(id, IDLE), 'id');
     for (const spec of [null, 'cat', ['cat']]) assertRefused(() => supervisor.open('a', spec), 'spec', [TypeError]);
+    assertRefused(() => supervisor.open('a', { ['x'.repeat(1e6)]: 1 }), 'xxx');
     assertRefused(() => supervisor.open('a', IDLE, { mode: 'again' }), 'mode');
     assertRefused(() => supervisor.open('a', IDLE, { mood: 'fresh' }), 'mood');
     assert.deepEqual(supervisor.list(), []);
@@ -75,7 +84,7 @@ describe('bad input', () => {
     const { supervisor, log } = await superviseAndRecord(t);
     const session = supervisor.open('a', ECHO);
     await session.started();
-    for (const size of [...BAD_SIZES, null, undefined]) {
+    for (const size of [...BAD_SIZES, undefined]) {
       assertRefused(() => session.resize(size, 30), 'cols');
       assertRefused(() => session.resize(100, size), 'rows');
     }

@@ -2,7 +2,16 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { inTime, isAlive, processInfo, record, supervise, superviseAndRecord, tempDir } from '../support/index.mjs';
+import {
+  inTime,
+  isAlive,
+  localTest,
+  processInfo,
+  record,
+  supervise,
+  superviseAndRecord,
+  tempDir,
+} from '../support/index.mjs';
 import { answers, ECHO, IDLE, lingersUntil, stubborn } from './specs.mjs';
 
 describe('calls, states and promises', { concurrency: 4 }, () => {
@@ -155,6 +164,23 @@ describe('calls, states and promises', { concurrency: 4 }, () => {
     await supervisor.detach();
     assert.throws(() => supervisor.open('a', IDLE), { code: 'ERR_CLOSED' });
   });
+
+  const detaches = {
+    "a session's detach()": (session) => session.detach(),
+    "the supervisor's detach()": (session, supervisor) => supervisor.detach(),
+    'disposing of the supervisor': (session, supervisor) => supervisor[Symbol.asyncDispose](),
+  };
+  for (const [call, detach] of Object.entries(detaches)) {
+    localTest(`${call} ends a process that could not outlive its host`, async (t) => {
+      const { supervisor, log } = await superviseAndRecord(t);
+      const session = supervisor.open('a', stubborn({ restart: 'always' }));
+      await log.output('ready');
+      const child = processInfo(session.pid);
+      await detach(session, supervisor);
+      assert.deepEqual([isAlive(child), session.state, supervisor.list()], [false, 'closed', []]);
+      assert.deepEqual(log.outline(), ['pty-started', 'pty-exit', 'session-closed']);
+    });
+  }
 
   const reentries = {
     'pty-started': (session) => session.restart(),

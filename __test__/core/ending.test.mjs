@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import {
+  descendantsOf,
   inTime,
   isAlive,
   localTest,
@@ -51,6 +52,24 @@ describe('ending', { concurrency: true }, () => {
     const worker = `trap "sleep 0.3 && echo saved; exit 0" TERM; ${WAIT}`;
     const { signal, text } = await stop(t, sh(`sh -c '${worker}' & wait`, ENDLESS));
     assert.deepEqual([signal, text], ['SIGTERM', 'ready\r\nsaved\r\n']);
+  });
+
+  test('a worker in a session of its own is told to save, while its parent still lives', async (t) => {
+    const worker = `trap "echo saved; exit 0" TERM; ${WAIT}`;
+    const { text } = await stop(t, sh(`trap 'wait; exit' TERM; setsid sh -c '${worker}' & wait`, ENDLESS));
+    assert.equal(text, 'ready\r\nsaved\r\n');
+  });
+
+  test("descendants: 'keep' hangs up on a child that handles SIGHUP, and lets it stay", async (t) => {
+    const heard = join(tempDir(), 'heard');
+    const child = `trap ": >${heard}" HUP; ${WAIT}`;
+    let stays;
+    await stop(t, sh(`sh -c '${child}' & wait`, { descendants: 'keep', graceMs: 200 }), ({ pid }) => {
+      stays = own(descendantsOf(pid)[0].pid, pid);
+      t.after(() => signalOwn(stays));
+    });
+    await until(() => existsSync(heard));
+    assert.equal(isAlive(stays), true);
   });
 
   test('a stopped worker is woken to save', async (t) => {

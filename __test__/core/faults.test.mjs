@@ -112,6 +112,16 @@ describe('faults', { concurrency: 4 }, () => {
     });
   }
 
+  test('a keeper that is stopped in the middle of a teardown still finishes it', async (t) => {
+    const script = "trap '' HUP; sleep 60 & trap '' TERM; echo $!; exec sleep 60";
+    const { session, log, keeper, tree } = await withKeeper(t, sh(script, { graceMs: 1000 }));
+    const stopped = session.stop();
+    await gone(tree[1]);
+    signalOwn(keeper, 'SIGSTOP');
+    await inTime(stopped, 'stop');
+    assert.deepEqual([log.all('pty-exit', { id: 'a' })[0].signal, tree.filter(isAlive)], ['SIGKILL', []]);
+  });
+
   test("a stopped keeper does not hide the program's exit", async (t) => {
     const { session, keeper, tree } = await withKeeper(t);
     signalOwn(keeper, 'SIGSTOP');

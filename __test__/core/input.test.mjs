@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { block, seeded, sh, superviseAndRecord, tempDir } from '../support/index.mjs';
+import { block, seeded, sh, superviseAndRecord, tempDir, until } from '../support/index.mjs';
 import { answers, ECHO, IDLE } from './specs.mjs';
 
 /** Never reads; its replacement echoes. */
@@ -117,6 +117,20 @@ describe('input', { concurrency: 4 }, () => {
     await assertGotOnlyNewInput(session, log);
     session.stop();
     assert.equal(session.write('x'), false);
+  });
+
+  test('once the leader has died, write is false though descendants linger, and open starts the next', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const release = join(tempDir(), 'release');
+    const script = `trap '' HUP TERM; until [ -e '${release}' ]; do sleep 0.02; done & exit 1`;
+    const session = supervisor.open('a', sh(script, { graceMs: 120_000 }));
+    await until(() => session.state === 'stopping');
+    assert.equal(session.write('stale\n'), false);
+    assert.equal(supervisor.open('a', ECHO).write('queued\n'), true);
+    writeFileSync(release, '');
+    await log.output('queued\n');
+    const [{ exitCode, cause, next }] = log.all('pty-exit');
+    assert.deepEqual([exitCode, cause, next, log.text()], [1, 'exited', 'start', 'queued\n']);
   });
 
   for (const call of ['open', 'restart']) {

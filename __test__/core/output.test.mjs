@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { block, seeded, sh, supervise, superviseAndRecord, tempFile, until } from '../support/index.mjs';
+import { block, record, seeded, sh, supervise, superviseAndRecord, tempFile, until } from '../support/index.mjs';
 import { answers, ECHO, numbers } from './specs.mjs';
 
 const printing = (content) => ({ command: 'cat', args: [tempFile('content', content)], raw: true });
@@ -115,6 +115,38 @@ describe('output', () => {
     await supervisor.open('a', printing(Buffer.alloc(8 << 20, 'flood\n'))).ended();
     const oneRead = 4096;
     assert.ok(log.all('pty-data').length < (8 << 20) / oneRead / 2, `${log.all('pty-data').length} chunks`);
+  });
+
+  const causes = {
+    write: (session) => session.write('\x03'),
+    signal: (session) => session.signal('SIGINT'),
+    resize: (session) => session.resize(100, 40),
+    stop: (session) => session.stop(),
+    close: (session) => session.close(),
+  };
+  for (const [name, cause] of Object.entries(causes)) {
+    test(`a first listener that is added right after ${name}() hears what that call causes`, async (t) => {
+      const supervisor = await supervise(t);
+      const script = "trap 'echo answer; exit' INT WINCH TERM; echo ready; while :; do sleep 0.01; done";
+      const session = supervisor.open('a', sh(script, { graceMs: 120_000 }));
+      await session.waitFor('ready');
+      cause(session);
+      block(50);
+      await record(session).output('answer');
+    });
+  }
+
+  test('nothing is lost when one listener takes over from another', async (t) => {
+    const supervisor = await supervise(t);
+    const session = supervisor.open('a', { command: 'seq', args: ['1000000'], raw: true });
+    const chunks = [];
+    const listener = ({ data }) => chunks.push(data);
+    session.on('pty-data', listener);
+    await once(session, 'pty-data');
+    session.off('pty-data', listener);
+    block(50);
+    await session.on('pty-data', listener).ended();
+    assert.ok(Buffer.concat(chunks).equals(numbers(1e6)));
   });
 
   test('offsets count the bytes that nobody listened to', async (t) => {

@@ -87,6 +87,14 @@ describe('replacement', { concurrency: true }, () => {
     assert.deepEqual(nexts(log), ['start', 'start']);
   });
 
+  test('the time spent ending its descendants does not make a crashing process stable', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const spec = sh("trap '' HUP TERM; sleep 300 & exit 1", { graceMs: 2500, restart: policy({ stableMs: 2400 }) });
+    supervisor.open('a', spec);
+    await log.nth(2, 'pty-exit');
+    assert.deepEqual(nexts(log), ['start', 'gave-up']);
+  });
+
   test('the delay doubles with each further attempt', async (t) => {
     const { supervisor, log } = await superviseAndRecord(t);
     const session = supervisor.open('a', teller([], { restart: policy({ delayMs: 100, attempts: 3 }) }));

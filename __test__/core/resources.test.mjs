@@ -128,7 +128,7 @@ describe('resources', { concurrency: 2 }, () => {
     const [{ pid }] = await host.run(openMany, 0, 1, ECHO);
     await fallsIdle(host);
     assert.deepEqual(readdirSync(`/proc/${pid}/fd`), ['0', '1', '2']);
-    assert.match(readFileSync(`/proc/${pid}/status`, 'latin1'), /SigBlk:\s+0+\nSigIgn:\s+0+(180000000)?\n/);
+    assert.match(readFileSync(`/proc/${pid}/status`, 'latin1'), /SigBlk:\s+0+\nSigIgn:\s+0+\n/);
   });
 
   localTest('child_process children inherit nothing of ours, even while sessions start', async (t) => {

@@ -18,6 +18,8 @@ const QUICK_RUNS: u64 = 2000;
 struct Child {
     plan: Plan,
     started: Option<Instant>,
+    /// When it ended by itself, ahead of its descendants.
+    died: Option<Instant>,
     wanted: bool,
     told_to_end: bool,
     /// A stop has cancelled this start, so that if it yields no process a report is owed.
@@ -69,6 +71,7 @@ impl Model {
             _ if self.closed => State::Closed,
             (Some((_, Some(_))), _) => State::Waiting,
             (Some(_), _) => State::Starting,
+            (_, Some(Child { died: Some(_), .. })) => State::Stopping,
             (_, Some(child)) if child.wanted && child.started.is_some() => State::Running,
             (_, Some(child)) if child.wanted => State::Starting,
             (_, None) if self.reports_owed == 0 => State::Ended,
@@ -164,7 +167,11 @@ impl Model {
     fn answer_for_child(&mut self) {
         let Some(child) = self.child.take() else { return };
         match child.started {
-            Some(started) => self.exit(&child, self.now - started),
+            Some(_) if child.died.is_none() && self.random.bool() => {
+                self.lifecycle.handle_death(self.now);
+                self.child = Some(Child { died: child.wanted.then_some(self.now), ..child });
+            }
+            Some(started) => self.exit(&child, child.died.unwrap_or(self.now) - started),
             None if self.random.u32(..12) == 0 || (!child.wanted && self.random.bool()) => {
                 assert_eq!(self.lifecycle.handle_start_failed(), child.wanted, "only a wanted start's failure counts");
                 self.reports_owed += u32::from(child.cancelled);
@@ -182,9 +189,14 @@ impl Model {
         let code = self.pick([Some(0), Some(1), Some(1), None]);
         let exit = Exit { code, signal: code.is_none().then(|| "SIGKILL".into()), ..Exit::default() };
         let (cause, next) = self.lifecycle.handle_exit(&exit, self.now);
-        assert_eq!(cause == ExitCause::Exited, child.wanted, "an exit that was asked for says so");
+        assert_eq!(
+            cause == ExitCause::Exited,
+            child.wanted || child.died.is_some(),
+            "only an unasked exit is `exited`"
+        );
         assert!(cause != ExitCause::Restarted || next == Next::Start, "a restart's exit announces its start");
-        let gave_up = child.wanted && self.apply_policy(code != Some(0), child.plan.mode, lived);
+        let gave_up =
+            child.wanted && self.promised.is_none() && self.apply_policy(code != Some(0), child.plan.mode, lived);
         let expected = if self.promised.is_some() { Next::Start } else { Next::None };
         assert_eq!(next, if gave_up { Next::GaveUp } else { expected });
     }
@@ -234,8 +246,14 @@ impl Model {
                 assert_eq!(action, due.map(|(plan, _)| Action::Start(plan)));
                 if let Some((plan, _)) = due {
                     self.promised = None;
-                    self.child =
-                        Some(Child { plan, started: None, wanted: true, told_to_end: false, cancelled: false });
+                    self.child = Some(Child {
+                        plan,
+                        started: None,
+                        died: None,
+                        wanted: true,
+                        told_to_end: false,
+                        cancelled: false,
+                    });
                 }
             }
         }
