@@ -6,7 +6,7 @@ const tty = require('node:tty');
 const [role, ...args] = process.argv.slice(2);
 
 // Wine gives a process on a pseudoconsole no standard handles, so there it opens the console itself.
-const byHand = process.env.PTYVISOR_TEST_WINE && !['copy', 'flood', 'detach', 'daemon'].includes(role);
+const byHand = process.env.PTYVISOR_TEST_WINE && !['copy', 'flood', 'detach', 'orphan'].includes(role);
 const input = () => (byHand ? new tty.ReadStream(fs.openSync('\\\\.\\CONIN$', 'r+')) : process.stdin);
 const output = byHand ? new tty.WriteStream(fs.openSync('\\\\.\\CONOUT$', 'r+')) : process.stdout;
 const say = (text) => output.write(`${text}\n`);
@@ -66,14 +66,14 @@ const roles = {
     more();
   },
   /** Leaves behind a process that has no terminal and no parent, and which ends when `port` hangs up. */
-  daemonize(port) {
+  abandon(port) {
     spawn(process.execPath, [__filename, 'detach', port], { detached: true, stdio: 'ignore' }).unref();
     input().on('data', () => process.exit(0));
   },
   detach(port) {
-    spawn(process.execPath, [__filename, 'daemon', port], { detached: true, stdio: 'ignore' }).unref();
+    spawn(process.execPath, [__filename, 'orphan', port], { detached: true, stdio: 'ignore' }).unref();
   },
-  daemon(port) {
+  orphan(port) {
     const socket = require('node:net').connect(Number(port), '127.0.0.1');
     socket.on('error', () => {}).pipe(socket);
   },

@@ -7,6 +7,8 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
+import { Supervisor } from 'ptyvisor';
+import nodePty from 'ptyvisor/node-pty';
 import { root, tempDir, tempFile } from '../support/files.mjs';
 import { superviseAndRecord } from '../support/supervisor.mjs';
 import { block, inTime } from '../support/waiting.mjs';
@@ -35,8 +37,8 @@ async function reportOf(t, spec) {
   return JSON.parse(readFileSync(file, 'utf8'));
 }
 
-/** A daemon holds a connection for as long as it lives, which tells its fate without any pid. */
-async function watchForDaemon(t) {
+/** An orphan holds a connection for as long as it lives, which tells its fate without any pid. */
+async function watchForOrphan(t) {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   t.after(() => server.close());
@@ -45,11 +47,11 @@ async function watchForDaemon(t) {
     const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
     const answered = new Promise((resolve) => socket.on('data', resolve));
     return {
-      gone: () => inTime(closed, 'the end of the daemon'),
+      gone: () => inTime(closed, 'the end of the orphan'),
       answers: () => socket.write('?') && Promise.race([answered.then(() => true), closed.then(() => false)]),
     };
   });
-  return { port: server.address().port, daemon: () => inTime(connected, 'the daemon') };
+  return { port: server.address().port, orphan: () => inTime(connected, 'the orphan') };
 }
 
 /** Runs `source` in a new Node process, with `spec` defined. */
@@ -175,45 +177,69 @@ test('a flood that nobody reads can be stopped', async (t) => {
   assert.deepEqual((await exit()).survivors, []);
 });
 
-test('a daemon ends with its session', async (t) => {
-  const { port, daemon } = await watchForDaemon(t);
-  const { session, exit } = await open(t, role(['daemonize', port], { graceMs: 200 }));
-  const { gone } = await daemon();
+test('an orphan ends with its session', async (t) => {
+  const { port, orphan } = await watchForOrphan(t);
+  const { session, exit } = await open(t, role(['abandon', port], { graceMs: 200 }));
+  const { gone } = await orphan();
   session.write('\r');
   const { exitCode, survivors } = await exit();
   assert.deepEqual([exitCode, survivors], [0, []]);
   await gone();
 });
 
-test("descendants: 'keep' spares a daemon", async (t) => {
-  const { port, daemon } = await watchForDaemon(t);
-  const { session } = await open(t, role(['daemonize', port], { graceMs: 200, descendants: 'keep' }));
-  const { answers } = await daemon();
+test("descendants: 'keep' spares an orphan", async (t) => {
+  const { port, orphan } = await watchForOrphan(t);
+  const { session } = await open(t, role(['abandon', port], { graceMs: 200, descendants: 'keep' }));
+  const { answers } = await orphan();
   await session.stop();
   assert.equal(await answers(), true);
 });
 
-test('a daemon ends when the host is killed', async (t) => {
-  const { port, daemon } = await watchForDaemon(t);
-  const spec = role(['daemonize', port], { graceMs: 200 });
+test('an orphan ends when the host is killed', async (t) => {
+  const { port, orphan } = await watchForOrphan(t);
+  const spec = role(['abandon', port], { graceMs: 200 });
   const host = startHost(t, spec, "new (require('ptyvisor').Supervisor)().open('a', spec)");
-  const { gone } = await daemon();
+  const { gone } = await orphan();
   host.kill('SIGKILL');
   await gone();
 });
 
 test('the host outlives the only thread that loaded the addon, and the session does not', async (t) => {
-  const { port, daemon } = await watchForDaemon(t);
+  const { port, orphan } = await watchForOrphan(t);
   const source = `
     const { Worker } = require('node:worker_threads');
     const open = "new (require('ptyvisor').Supervisor)().open('a', require('node:worker_threads').workerData)";
     const worker = new Worker(open, { eval: true, workerData: spec });
     process.on('message', (order) => (order === 'terminate' ? worker.terminate() : process.exit(5)));`;
-  const host = startHost(t, role(['daemonize', port], { graceMs: 200 }), source);
+  const host = startHost(t, role(['abandon', port], { graceMs: 200 }), source);
   const exited = once(host, 'exit');
-  const { gone } = await daemon();
+  const { gone } = await orphan();
   host.send('terminate');
   await gone();
   host.send('exit', () => {});
   assert.deepEqual(await inTime(exited, 'the host'), [5, null]);
+});
+
+test("a daemon's session is there for the next client", async (t) => {
+  const socket = join(tempDir(), 'daemon.sock');
+  const first = await Supervisor.connect({ socket });
+  const { pid } = await first.open('smoke', role(['echo'])).started();
+  await first.detach();
+
+  const second = await Supervisor.connect({ socket });
+  t.after(() => inTime(second.close(), 'the supervisor to close'));
+  const session = second.get('smoke');
+  assert.equal(session.pid, pid);
+  await session.waitFor('ready');
+  session.write('again\r');
+  assert.equal(await session.waitFor(/got:.*:/), 'got:again:');
+});
+
+test('ptyvisor/node-pty runs a program', async () => {
+  const pty = nodePty.spawn(NODE, [PROGRAM, 'exit', '3'], { cols: 91, rows: 17 });
+  assert.ok(pty.pid > 0);
+  let output = '';
+  pty.onData((text) => (output += text));
+  const { exitCode } = await inTime(new Promise((resolve) => pty.onExit(resolve)), 'the exit');
+  assert.deepEqual([exitCode, /size:(\d+x\d+)/.exec(output)?.[1]], [3, '91x17']);
 });
