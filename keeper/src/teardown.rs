@@ -1,8 +1,8 @@
 //! Ending a process tree: politely, then by hang-up, then by force.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use rustix::process::Signal;
 
@@ -106,8 +106,10 @@ impl Teardown {
 
         // Most trees are gone within moments, and never pay for reading every process of the system.
         let is_time = now >= self.began + THOROUGH_AFTER.min(self.grace / 16);
-        let thorough = giving_up || escalating || (is_time && !std::mem::replace(&mut self.was_thorough, true));
-        let mut targets = tree.members(thorough);
+        let mut targets = match self.lone_leader(leader_reaped, is_time) {
+            Some(leader) => vec![leader],
+            None => tree.members(giving_up || escalating || (is_time && !mem::replace(&mut self.was_thorough, true))),
+        };
         targets.retain(|process| !process.dead && self.covers(process));
         // On macOS a leader that is as good as dead has no exit status until its output has been read.
         if giving_up || (targets.is_empty() && leader_reaped && matches!(self.scope, Scope::Window)) {
@@ -119,6 +121,16 @@ impl Teardown {
         self.next_sweep = deadline.into_iter().fold(Instant::now() + self.pause, Instant::min);
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         Progress::Until(self.next_sweep)
+    }
+
+    /// A leader whose death hangs up on nobody can be told first, and usually leaves nothing to look for.
+    fn lone_leader(&self, leader_reaped: bool, is_time_to_look: bool) -> Option<Process> {
+        if leader_reaped || self.force != Force::Terminate || self.foreground != Some(self.leader) {
+            return None;
+        }
+        let is_doomed = |leader: &Process| leader.disposition(Signal::TERM) == Disposition::Default;
+        Process::read(self.leader)
+            .filter(|leader| (!is_time_to_look || is_doomed(leader)) && leader.is_alone_in_group())
     }
 
     fn covers(&self, process: &Process) -> bool {

@@ -1,5 +1,6 @@
 //! Finding and signalling processes through `/proc`.
 
+use std::ffi::c_long;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::BorrowedFd;
@@ -90,14 +91,15 @@ impl Process {
     }
 
     pub fn all() -> Vec<Self> {
-        pids().filter_map(Self::read).collect()
+        numbered("/proc").filter_map(Self::read).collect()
     }
 
     /// This process's children and all who share a session with one: every descendant but those that
     /// called `setsid` under a parent that still lives. It costs a tenth of [`Self::all`], which
     /// matters when a thousand keepers end at once.
     fn near_descendants() -> Vec<Self> {
-        let sessions: Vec<(i32, i32)> = pids().filter_map(|pid| Some((pid, Self::session_of(pid)?))).collect();
+        let sessions: Vec<(i32, i32)> =
+            numbered("/proc").filter_map(|pid| Some((pid, Self::session_of(pid)?))).collect();
         let ours: Vec<i32> = sessions.iter().filter(|(pid, _)| is_child(*pid)).map(|(_, session)| *session).collect();
         sessions
             .into_iter()
@@ -110,6 +112,29 @@ impl Process {
     fn session_of(pid: i32) -> Option<i32> {
         // SAFETY: takes and returns plain numbers. rustix's own asserts a non-zero result, which kernel threads lack.
         Some(unsafe { libc::getsid(pid) }).filter(|&session| session > 1)
+    }
+
+    /// For a group's leader. False when in doubt.
+    ///
+    /// Only `ioprio_get` looks at a group without listing every process: it gives the members' best I/O
+    /// priority. So this process takes the worst one for a moment, and is alone if that is then the best.
+    pub fn is_alone_in_group(&self) -> bool {
+        const THREAD: c_long = 1;
+        const GROUP: c_long = 2;
+        const IDLE: c_long = 3 << 13;
+        // SAFETY: both calls take and return plain numbers.
+        let get = |which: c_long, id: i32| unsafe { libc::syscall(libc::SYS_ioprio_get, which, id) };
+        // SAFETY: as above.
+        let set = |id: i32, priority: c_long| unsafe { libc::syscall(libc::SYS_ioprio_set, THREAD, id, priority) };
+
+        if self.dead || !(0..IDLE).contains(&get(GROUP, self.pid)) {
+            return false;
+        }
+        let threads: Vec<_> = numbered(&format!("/proc/{}/task", self.pid)).map(|id| (id, get(THREAD, id))).collect();
+        threads.iter().for_each(|&(id, _)| _ = set(id, IDLE));
+        let is_alone = get(GROUP, self.pid) == IDLE;
+        threads.iter().for_each(|&(id, priority)| _ = set(id, priority));
+        is_alone
     }
 
     pub fn disposition(&self, signal: Signal) -> Disposition {
@@ -133,8 +158,8 @@ impl Process {
     }
 }
 
-fn pids() -> impl Iterator<Item = i32> {
-    fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+fn numbered(directory: &str) -> impl Iterator<Item = i32> + use<> {
+    fs::read_dir(directory).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
 }
 
 fn is_child(pid: i32) -> bool {

@@ -52,6 +52,11 @@ impl Process {
         pids().into_iter().filter_map(Self::read).collect()
     }
 
+    /// False when in doubt, as here, where finding the tree costs little anyway.
+    pub fn is_alone_in_group(&self) -> bool {
+        false
+    }
+
     pub fn disposition(&self, signal: Signal) -> Disposition {
         Disposition::of(signal, self.ignored.into(), self.handled.into())
     }
