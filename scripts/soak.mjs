@@ -98,4 +98,7 @@ async function soakSessions(before) {
   expect(after.descriptors <= before.descriptors && after.children === 0, 'closing leaves nothing behind');
 }
 
+// The parser threads start with the first flood, which must not look like growth.
+await supervisor.open('flood', { command: 'seq', args: ['1000000'] }).ended();
+await supervisor.get('flood').close();
 await soakSessions(await soakCycles());
