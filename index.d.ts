@@ -11,16 +11,6 @@ export type Daemon = {
 } | {
   socket: string;
 };
-/** Follows the `session-closed` of every session. The supervisor is closed, and `connect` gives a new one. */
-export interface DaemonLost {
-  type: "daemon-lost";
-  /** `ERR_DAEMON_LOST` if it died, `ERR_DAEMON_SHUT_DOWN`, or `ERR_CUT_OFF` if this process read nothing for 30 s. */
-  error: {
-    code: string;
-    message: string;
-    path?: string;
-  };
-}
 export type Json = null | boolean | number | string | Json[] | {
   [key: string]: Json;
 };
@@ -187,6 +177,16 @@ export interface SessionStateChange {
   id: string;
   state: SessionState;
 }
+/** From a supervisor alone, after every `session-closed`. It is then closed, and `connect` gives a new one. */
+export interface DaemonLost {
+  type: "daemon-lost";
+  /** `ERR_DAEMON_LOST` if it died, `ERR_DAEMON_SHUT_DOWN`, or `ERR_CUT_OFF` if this process read nothing for 30 s. */
+  error: {
+    code: string;
+    message: string;
+    path?: string;
+  };
+}
 export interface PtySnapshot {
   type: "pty-snapshot";
   id: string;
@@ -204,7 +204,7 @@ export type SessionEvent = PtyStarted | PtyData | PtyExit | PtyFailed | PtyResiz
 export type ViewEvent = PtySnapshot | SessionEvent;
 /** Events are plain objects that survive `structuredClone`. A session emits its own, a supervisor all of them. */
 export type Events = {
-  [E in SessionEvent | SessionStateChange as E["type"]]: [
+  [E in SessionEvent | SessionStateChange | DaemonLost as E["type"]]: [
     E
   ];
 };

@@ -7,13 +7,6 @@ import type { SessionSpec } from './types/spec.js';
 /** Which daemon: this user's of that name, or the one at that path. */
 export type Daemon = { name: string } | { socket: string };
 
-/** Follows the `session-closed` of every session. The supervisor is closed, and `connect` gives a new one. */
-export interface DaemonLost {
-  type: 'daemon-lost';
-  /** `ERR_DAEMON_LOST` if it died, `ERR_DAEMON_SHUT_DOWN`, or `ERR_CUT_OFF` if this process read nothing for 30 s. */
-  error: { code: string; message: string; path?: string };
-}
-
 /** @internal See `Notice` in src/node/inbox.rs. */
 export type Notice = { kind: 'connected' } | { kind: 'lost'; error: Failure };
 

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 
 import { Channel } from './channel.js';
-import { type Daemon, type DaemonLost, DaemonLink, type Notice, refuseFunctions } from './daemon.js';
+import { type Daemon, DaemonLink, type Notice, refuseFunctions } from './daemon.js';
 import { callListener, closedError, toError } from './errors.js';
 import { outputListenersChanged, watchOutputListeners } from './listeners.js';
 import { addon, binaries } from './native.js';
@@ -104,8 +104,7 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
     for (const client of this.#everyClient()) client.part('disconnected');
     this.#clients.clear();
     this.#daemon?.settle(toError(error));
-    const event: DaemonLost = { type: 'daemon-lost', error };
-    if (wasOpen) callListener(() => (this as EventEmitter).emit(event.type, event));
+    if (wasOpen) callListener(() => this.emit('daemon-lost', { type: 'daemon-lost', error }));
   }
 
   #find(id: string): SessionClient | undefined {

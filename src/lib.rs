@@ -17,7 +17,7 @@ pub mod backend;
 pub mod daemon;
 pub mod error;
 pub mod event;
-mod executable;
+pub mod executable;
 pub mod lifecycle;
 mod node;
 pub mod protocol;

@@ -6,6 +6,9 @@ import { checkOrder } from './order.mjs';
 import { record } from './recorder.mjs';
 import { inTime } from './waiting.mjs';
 
+// Each test's daemon then goes with its supervisor.
+process.env.PTYVISOR_DAEMON_IDLE_MS ??= '1';
+
 const MAKERS = {
   local: () => new Supervisor(),
   daemon: () => Supervisor.connect({ socket: join(tempDir(), 'daemon.sock') }),

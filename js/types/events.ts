@@ -84,6 +84,13 @@ export interface SessionStateChange {
   state: SessionState;
 }
 
+/** From a supervisor alone, after every `session-closed`. It is then closed, and `connect` gives a new one. */
+export interface DaemonLost {
+  type: 'daemon-lost';
+  /** `ERR_DAEMON_LOST` if it died, `ERR_DAEMON_SHUT_DOWN`, or `ERR_CUT_OFF` if this process read nothing for 30 s. */
+  error: { code: string; message: string; path?: string };
+}
+
 export interface PtySnapshot {
   type: 'pty-snapshot';
   id: string;
@@ -104,4 +111,4 @@ export type SessionEvent =
 export type ViewEvent = PtySnapshot | SessionEvent;
 
 /** Events are plain objects that survive `structuredClone`. A session emits its own, a supervisor all of them. */
-export type Events = { [E in SessionEvent | SessionStateChange as E['type']]: [E] };
+export type Events = { [E in SessionEvent | SessionStateChange | DaemonLost as E['type']]: [E] };

@@ -9,6 +9,8 @@ mod address;
 pub mod client;
 mod frame;
 pub mod server;
+#[cfg(test)]
+mod tests;
 #[cfg(unix)]
 mod unix;
 mod window;

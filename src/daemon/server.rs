@@ -21,8 +21,10 @@ use crate::event::Event;
 use crate::protocol::{Body, Command, Message, Request};
 use crate::supervisor::{Options, Supervisor, runtime};
 
-/// How long a start waits for a client that is busy or frozen. Other clients wait with it.
+/// How long a start waits for a client that has asked for it, and is busy or frozen.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// However soon it is to exit when idle, a new daemon waits this long for whoever started it.
+const FIRST_CLIENT: Duration = Duration::from_secs(5);
 /// How long the last messages get to reach their clients.
 const FAREWELL: Duration = Duration::from_secs(1);
 /// Out of descriptors, `accept` fails at once and for as long as the client waits.
@@ -34,6 +36,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 pub fn run(address: &Address, binaries: &Path, limits: Limits, detach: bool) -> Result<bool, Failure> {
     let cannot_start = |error| address.io_failure("Cannot start a daemon at", &error);
     platform::prepare_process().map_err(cannot_start)?;
+    #[cfg(target_os = "linux")]
+    crate::executable::pin_keeper(binaries);
     let Some(claim) = platform::claim(address)? else { return Ok(false) };
     if detach {
         platform::leave_parent().map_err(cannot_start)?;
@@ -51,12 +55,16 @@ pub fn run(address: &Address, binaries: &Path, limits: Limits, detach: bool) -> 
 async fn serve(mut listener: Listener, supervisor: Supervisor, limits: Limits) {
     let stopping = CancellationToken::new();
     let (mut clients, mut farewells) = (JoinSet::new(), JoinSet::new());
+    let mut idle = limits.idle.max(FIRST_CLIENT);
     loop {
         tokio::select! {
             biased;
             () = stopping.cancelled() => break,
             accepted = listener.accept() => match accepted {
-                Ok(stream) => drop(clients.spawn(attend(stream, supervisor.clone(), limits, stopping.clone()))),
+                Ok(stream) => {
+                    idle = limits.idle;
+                    clients.spawn(attend(stream, supervisor.clone(), limits, stopping.clone()));
+                }
                 Err(error) => {
                     tracing::warn!(%error, "accept failed");
                     sleep(ACCEPT_PAUSE).await;
@@ -67,7 +75,7 @@ async fn serve(mut listener: Listener, supervisor: Supervisor, limits: Limits) {
                 farewells.spawn(parting.finish());
             },
             Some(_) = farewells.join_next() => {}
-            () = stay_idle(&supervisor, limits.idle), if clients.is_empty() => break,
+            () = stay_idle(&supervisor, idle), if clients.is_empty() => break,
         }
     }
     drop(listener);
