@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -14,6 +15,8 @@ use crate::spec::{SessionId, Size};
 
 /// Batches that a client may have waiting. Further output gathers in the session, and then in the process.
 const BATCHES_IN_FLIGHT: usize = 2;
+/// A client whose turn lasts longer is blocked, which must not stall a process that nobody listens to.
+const LONGEST_INDECISION: Duration = Duration::from_millis(500);
 
 /// The process that a client's input is for, when it names none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,16 +29,29 @@ pub enum Target {
 pub struct Peer {
     client: Client,
     pub call: Call,
-    pub interest: Interest,
+    interest: Interest,
+    /// When `Undecided` turns into `None`.
+    decides_by: Option<Instant>,
     pub target: Target,
     /// It has been sent `pty-started` and has not yet answered.
-    pub holding: bool,
+    holding: bool,
+    /// When it is no longer waited for.
+    releases_by: Option<Instant>,
     room: PollSemaphore,
     credit: Option<OwnedSemaphorePermit>,
     consumed: usize,
 }
 
 impl Peer {
+    pub fn listen(&mut self, interest: Interest) {
+        self.interest = interest;
+        self.decides_by = (interest == Interest::Undecided).then(|| Instant::now() + LONGEST_INDECISION);
+    }
+
+    pub fn release(&mut self) {
+        (self.holding, self.releases_by) = (false, None);
+    }
+
     fn takes_output(&self) -> bool {
         matches!(self.interest, Interest::Flowing | Interest::Paused)
     }
@@ -59,7 +75,9 @@ impl Audience {
             call: 0,
             interest: Interest::None,
             target: Target::Nothing,
+            decides_by: None,
             holding: false,
+            releases_by: None,
             room: PollSemaphore::new(Arc::new(Semaphore::new(BATCHES_IN_FLIGHT))),
             credit: None,
             consumed: 0,
@@ -78,8 +96,28 @@ impl Audience {
         self.peers.iter_mut().find(|peer| peer.client.id == id)
     }
 
-    pub fn peers(&mut self) -> impl Iterator<Item = &mut Peer> {
-        self.peers.iter_mut()
+    /// Holds a new epoch's output until every client has released it. Where there is a limit, a frozen
+    /// client that had no part in the start gets a tenth of it.
+    pub fn hold(&mut self, asker: ClientId, limit: Option<Duration>) {
+        for peer in &mut self.peers {
+            let share = if peer.client.id == asker || peer.target != Target::Nothing { 1 } else { 10 };
+            (peer.holding, peer.releases_by) = (true, limit.map(|limit| Instant::now() + limit / share));
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.peers.iter().flat_map(|peer| [peer.decides_by, peer.releases_by]).flatten().min()
+    }
+
+    pub fn note_time(&mut self, now: Instant) {
+        for peer in &mut self.peers {
+            if peer.decides_by.is_some_and(|at| at <= now) {
+                peer.listen(Interest::None);
+            }
+            if peer.releases_by.is_some_and(|at| at <= now) {
+                peer.release();
+            }
+        }
     }
 
     pub fn is_holding(&self) -> bool {
@@ -92,7 +130,7 @@ impl Audience {
 
     /// Decides which process the input for the coming one was for.
     pub fn settle_targets(&mut self, target: Target) {
-        self.peers().filter(|peer| peer.target == Target::Coming).for_each(|peer| peer.target = target);
+        self.peers.iter_mut().filter(|peer| peer.target == Target::Coming).for_each(|peer| peer.target = target);
     }
 
     pub fn tell(&self, id: ClientId, body: Body) {

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -29,18 +30,21 @@ pub struct Start {
     pub number: u64,
     pub plan: Plan,
     pub cancelled: CancellationToken,
+    /// When it goes ahead without the client's answer.
+    pub prepared_by: Option<Instant>,
     pub inspector: Option<Inspector>,
     /// Absent while the start is being prepared. The size is the one that the terminal gets.
     pub spawning: Option<(BoxFuture<'static, Outcome>, Size)>,
 }
 
 impl Start {
-    pub fn new(plan: Plan) -> Self {
+    pub fn new(plan: Plan, patience: Option<Duration>) -> Self {
         static STARTS: AtomicU64 = AtomicU64::new(1);
         Self {
             number: STARTS.fetch_add(1, Ordering::Relaxed),
             plan,
             cancelled: CancellationToken::new(),
+            prepared_by: patience.map(|patience| Instant::now() + patience),
             inspector: None,
             spawning: None,
         }

@@ -2,22 +2,18 @@
 
 use std::mem;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
 use super::Session;
 use crate::error::Failure;
 use crate::event::{Epoch, Event, ExitCause, State};
-use crate::protocol::{Body, Call, Command, Interest, Reply, Request};
+use crate::protocol::{Body, Call, Command, Reply, Request};
 use crate::spec::{Host, Mode, Size, Spec};
-use crate::supervisor::audience::Target;
+use crate::supervisor::audience::{Peer, Target};
 use crate::supervisor::display::Job;
 use crate::supervisor::input::{Input, Progress, Receipt};
 use crate::supervisor::mailbox::{ClientId, Letter, Mailbox};
-
-/// A client whose turn lasts longer is blocked, which must not stall a process that nobody listens to.
-const LONGEST_INDECISION: Duration = Duration::from_millis(500);
 
 impl Session {
     pub(super) fn read(&mut self, letter: Letter, mailbox: &mut Mailbox) {
@@ -77,11 +73,9 @@ impl Session {
                 self.spawn(start, failure.map_or(Ok(launch.unwrap_or_default()), Err));
             }
             Command::Release { epoch } | Command::Listen { epoch: Some(epoch), .. } if !self.runs(epoch) => {}
-            Command::Release { .. } => self.audience.peer(from).into_iter().for_each(|peer| peer.holding = false),
+            Command::Release { .. } => self.audience.peer(from).into_iter().for_each(Peer::release),
             Command::Listen { interest, .. } => {
-                self.audience.peer(from).into_iter().for_each(|peer| peer.interest = interest);
-                let is_undecided = self.audience.peers().any(|peer| peer.interest == Interest::Undecided);
-                self.indecision_ends = is_undecided.then(|| Instant::now() + LONGEST_INDECISION);
+                self.audience.peer(from).into_iter().for_each(|peer| peer.listen(interest))
             }
             Command::Backend { start, report } => {
                 if let Some(relay) = self.relay.as_ref().filter(|relay| relay.start == start) {

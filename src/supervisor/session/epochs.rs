@@ -22,8 +22,7 @@ use crate::supervisor::start::{Outcome, Start};
 
 impl Session {
     pub(super) fn begin_start(&mut self, plan: Plan) {
-        (self.start, self.may_be_left_running) = (Some(Start::new(plan)), true);
-        self.begin_waiting_for_clients();
+        (self.start, self.may_be_left_running) = (Some(Start::new(plan, self.options.patience)), true);
         self.audience.tell_all(&Body::Status);
         match self.audience.peer(self.asker) {
             Some(_) => self.ask_to_prepare(),
@@ -45,15 +44,6 @@ impl Session {
             start.cancelled.cancel();
             self.audience.tell_all(&Body::Cancel { start: start.number });
         }
-    }
-
-    fn begin_waiting_for_clients(&mut self) {
-        self.patience_ends = self.options.patience.map(|patience| Instant::now() + patience);
-    }
-
-    pub(super) fn stop_waiting_for_clients(&mut self) {
-        self.audience.peers().for_each(|peer| peer.holding = false);
-        self.spawn_unprepared();
     }
 
     pub(super) fn spawn_unprepared(&mut self) {
@@ -135,8 +125,7 @@ impl Session {
         }
         self.process = Some(process);
 
-        self.audience.peers().for_each(|peer| peer.holding = true);
-        self.begin_waiting_for_clients();
+        self.audience.hold(self.asker, self.options.patience);
         self.publish(Event::PtyStarted { epoch, pid, mode, cause, size: self.size });
     }
 

@@ -26,7 +26,7 @@ use super::start::{Outcome, RelayEnd, Start};
 use crate::error::Failure;
 use crate::event::{Event, ExitCause};
 use crate::lifecycle::{Action, Lifecycle};
-use crate::protocol::{Body, Call, Interest, Payload};
+use crate::protocol::{Body, Call, Payload};
 use crate::spec::{Host, SessionId, Size, Spec};
 
 /// Runs the sessions of one id, one after the other, and returns the id once none is left to run.
@@ -68,9 +68,6 @@ struct Session {
     history: History,
     /// The `Stop` requests to reply to once nothing is left of what they stopped.
     stops: Vec<(ClientId, Call)>,
-    /// When to stop waiting for a client to prepare a start or release an epoch.
-    patience_ends: Option<Instant>,
-    indecision_ends: Option<Instant>,
     unviewed_at: Option<Instant>,
     timer: Option<Pin<Box<Sleep>>>,
     supervisor_gone: bool,
@@ -119,8 +116,6 @@ impl Session {
             display: None,
             history: History::default(),
             stops: Vec::new(),
-            patience_ends: None,
-            indecision_ends: None,
             unviewed_at: None,
             timer: None,
             supervisor_gone: false,
@@ -248,11 +243,9 @@ impl Session {
         // What is overdue and still here waits for something other than time.
         let batch = self.process.as_ref().and_then(|process| process.output.due()).filter(|&due| due > now);
         let replacement = self.lifecycle.deadline().filter(|_| self.is_settled());
-        let Some(deadline) = [batch, replacement, self.patience_ends, self.indecision_ends, self.unviewed_at]
-            .into_iter()
-            .flatten()
-            .min()
-        else {
+        let preparation = self.start.as_ref().and_then(|start| start.prepared_by);
+        let deadlines = [batch, replacement, preparation, self.audience.deadline(), self.unviewed_at];
+        let Some(deadline) = deadlines.into_iter().flatten().min() else {
             self.timer = None;
             return Poll::Pending;
         };
@@ -265,12 +258,9 @@ impl Session {
 
     fn note_time(&mut self) {
         let now = Instant::now();
-        if self.patience_ends.take_if(|at| *at <= now).is_some() {
-            self.stop_waiting_for_clients();
-        }
-        if self.indecision_ends.take_if(|at| *at <= now).is_some() {
-            let undecided = self.audience.peers().filter(|peer| peer.interest == Interest::Undecided);
-            undecided.for_each(|peer| peer.interest = Interest::None);
+        self.audience.note_time(now);
+        if self.start.as_mut().and_then(|start| start.prepared_by.take_if(|at| *at <= now)).is_some() {
+            self.spawn_unprepared();
         }
         if self.unviewed_at.take_if(|at| *at <= now).is_some() {
             self.close(ExitCause::Stopped);
