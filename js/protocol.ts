@@ -22,6 +22,7 @@ export const UNREPORTED_INPUT = 64 * 1024;
 
 export interface Joined {
   kind: 'joined';
+  rank: number;
   metadata: string | null;
   hasScreen: boolean;
   title: string;

@@ -235,6 +235,8 @@ pub struct Payload {
 pub enum Body {
     /// The first message of a session, and the first after it takes a new spec.
     Joined {
+        /// Higher for a session that was opened later.
+        rank: u64,
         metadata: Option<String>,
         has_screen: bool,
         title: String,

@@ -148,7 +148,7 @@ export class SessionClient {
         break;
       case 'prepare':
         if (!this.mirror.isCurrent(message)) break;
-        this.#starter.prepare(message, this.size, this.mirror.lastExit);
+        this.#starter.prepare(message, this.size, this.mirror.lastExit && { ...this.mirror.lastExit });
         break;
       case 'backend':
         this.#starter.obey(message.start, message.order, message.size);
@@ -206,11 +206,7 @@ export class SessionClient {
       case 'pty-started':
         this.title = '';
         this.#starter.started();
-        // By then the code that awaited the start has run, and added its listeners.
-        setImmediate(() => {
-          this.updateInterest();
-          this.port.sendToProcess({ release: { epoch: event.epoch } });
-        });
+        this.#releaseSoon(event.epoch);
         break;
       case 'pty-title':
         this.title = event.title;
@@ -224,6 +220,14 @@ export class SessionClient {
     }
     this.#emit(event);
     this.#afterMessage();
+  }
+
+  /** By the next turn of the event loop, the code that awaited the start has run and added its listeners. */
+  #releaseSoon(epoch: number): void {
+    setImmediate(() => {
+      this.updateInterest();
+      this.port.sendToProcess({ release: { epoch } });
+    });
   }
 
   #afterMessage(): void {

@@ -106,14 +106,23 @@ export class CustomTerminal {
   #kill(): void {
     if (this.#killed || this.#over) return;
     this.#killed = true;
-    this.#deadline ??= setTimeout(() => this.#finish(), this.graceMs);
+    clearTimeout(this.#deadline);
+    this.#deadline = setTimeout(() => this.#finish(), this.graceMs);
     if (this.#exit) this.#awaitSilence();
     else attempt(() => this.pty.kill());
   }
 
   #awaitSilence(): void {
     clearTimeout(this.#silence);
-    if (!this.#exit || this.#over || (this.#untaken >= OUTPUT_LIMIT && !this.#killed)) return;
+    if (!this.#exit || this.#over) return;
+    if (this.#untaken >= OUTPUT_LIMIT && !this.#killed) {
+      // The reader is behind, so neither silence nor time says that the output is over.
+      clearTimeout(this.#deadline);
+      this.#deadline = undefined;
+      return;
+    }
+    // A descendant may keep the stream trickling for ever.
+    this.#deadline ??= setTimeout(() => this.#finish(), SILENCE_MS.afterExit + this.graceMs);
     this.#silence = setTimeout(() => this.#finish(), this.#killed ? SILENCE_MS.afterKill : SILENCE_MS.afterExit);
   }
 

@@ -1,3 +1,5 @@
+import { nextTick } from 'node:process';
+
 import type { Interest } from '../protocol.js';
 import type { Mirror } from './mirror.js';
 import type { Port } from './port.js';
@@ -32,7 +34,8 @@ export class OutputInterest {
   #putOff(): void {
     if (this.#told === 'undecided') return;
     this.#tell('undecided');
-    queueMicrotask(() => this.#tell(this.wanted()));
+    // A tick that a microtask asks for runs after all the microtasks, so after whatever awaits the caller.
+    queueMicrotask(() => nextTick(() => this.#tell(this.wanted())));
   }
 
   #tell(interest: Interest): void {

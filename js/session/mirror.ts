@@ -65,7 +65,7 @@ export class Mirror {
   started(): Promise<PtyStarted> {
     return this.#promise((waiter) => {
       if (this.state === 'closed') waiter.reject(closedError('session'));
-      else if (this.state === 'running' && this.lastStart) waiter.resolve(this.lastStart);
+      else if (this.state === 'running' && this.lastStart) waiter.resolve({ ...this.lastStart });
       else this.#starts.push(waiter);
     });
   }
@@ -85,9 +85,10 @@ export class Mirror {
     if (status.state === 'starting' || status.state === 'waiting') this.owesOutcome = true;
     else if (status.state !== 'closed' || event?.type === 'pty-failed')
       this.owesOutcome = !this.isCurrent(status) && this.expecting;
-    if (event?.type === 'pty-started') [this.lastStart, this.#failure] = [event, null];
-    if (event?.type === 'pty-exit') this.lastExit = event;
-    if (event?.type === 'pty-failed') this.#failure = event.error;
+    // Copies, both ways: the app may edit what it is given.
+    if (event?.type === 'pty-started') [this.lastStart, this.#failure] = [{ ...event }, null];
+    if (event?.type === 'pty-exit') this.lastExit = { ...event };
+    if (event?.type === 'pty-failed') this.#failure = { ...event.error };
     if (event?.type === 'session-closed') [this.state, this.finished] = ['closed', true];
 
     if (this.#starts.length > 0)
@@ -111,7 +112,7 @@ export class Mirror {
     const stoppedSince = waiter.turn < this.#lastStop;
     const stoppedByOthers = seen && waiter.turn !== this.#lastStop && (state === 'ended' || state === 'closed');
     if (this.lastStart && ((seen && state === 'running') || (stoppedSince && seen && event?.type === 'pty-started'))) {
-      waiter.resolve(this.lastStart);
+      waiter.resolve({ ...this.lastStart });
     } else if (event?.type === 'pty-failed' && (isCancellation(event.error) ? stoppedSince || stoppedByOthers : seen)) {
       waiter.reject(toError(event.error));
     } else if (this.finished) {
@@ -124,7 +125,7 @@ export class Mirror {
 
   #tellEnding(waiter: Waiter<PtyExit>): void {
     const failure = this.#failure;
-    if (this.lastExit && (!failure || isCancellation(failure))) waiter.resolve(this.lastExit);
+    if (this.lastExit && (!failure || isCancellation(failure))) waiter.resolve({ ...this.lastExit });
     else waiter.reject(failure ? toError(failure) : closedError('session'));
   }
 

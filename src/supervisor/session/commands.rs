@@ -125,6 +125,7 @@ impl Session {
 
     fn introduction(&self) -> Body {
         Body::Joined {
+            rank: self.rank,
             metadata: self.spec.metadata.clone(),
             has_screen: self.spec.screen().is_some(),
             title: self.history.title.clone(),

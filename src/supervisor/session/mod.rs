@@ -8,6 +8,7 @@ use std::future::poll_fn;
 use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll};
 use std::time::Instant;
 
@@ -45,6 +46,7 @@ pub async fn serve(id: SessionId, mut mailbox: Mailbox, options: Arc<Options>) -
 }
 
 struct Session {
+    rank: u64,
     options: Arc<Options>,
     audience: Audience,
     lifecycle: Lifecycle,
@@ -96,9 +98,11 @@ enum Step {
 
 impl Session {
     fn new(id: SessionId, mailbox: &Mailbox, options: Arc<Options>) -> Self {
+        static SESSIONS: AtomicU64 = AtomicU64::new(0);
         let mut audience = Audience::new(id);
         mailbox.clients.iter().for_each(|client| audience.add(client.clone()));
         Self {
+            rank: SESSIONS.fetch_add(1, Ordering::Relaxed),
             options,
             audience,
             lifecycle: Lifecycle::default(),
