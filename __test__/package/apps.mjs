@@ -59,6 +59,13 @@ export async function assertWorks(t, app, file = 'smoke.mjs') {
   assert.equal(await startProgram(t, process.execPath, [file], { cwd: app }).report(), 'ok');
 }
 
+/** For an app that npm has installed. */
+export async function assertHasCommand(app) {
+  const said = await run(join(app, 'node_modules', '.bin', 'ptyvisor'), ['--version'], app);
+  // The executable has Cargo.toml's version.
+  assert.equal(said, `ptyvisor ${readManifest(root).version}\n`);
+}
+
 /** Resolves with what the smoke test printed as it failed. */
 export async function complaintOf(t, app, file = 'smoke.mjs') {
   const program = startProgram(t, process.execPath, [file], { cwd: app });

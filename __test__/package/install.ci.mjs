@@ -7,7 +7,17 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { currentPlatform } from '../../dist/binaries.js';
 import { root } from '../support/index.mjs';
-import { assertWorks, install, makeApp, packCheckout, packRelease, readManifest, run, unpack } from './apps.mjs';
+import {
+  assertHasCommand,
+  assertWorks,
+  install,
+  makeApp,
+  packCheckout,
+  packRelease,
+  readManifest,
+  run,
+  unpack,
+} from './apps.mjs';
 
 const { devDependencies, peerDependencies = {} } = readManifest(root);
 const asInCheckout = (name) => `${name}@${devDependencies[name]}`;
@@ -84,4 +94,5 @@ test("an install of a release takes this system's platform package and no other"
   const installed = readdirSync(join(user, 'node_modules')).filter((name) => name.startsWith('ptyvisor'));
   assert.deepEqual(installed.sort(), ['ptyvisor', `ptyvisor-${currentPlatform()}`]);
   await assertWorks(t, user);
+  await assertHasCommand(user);
 });

@@ -1,11 +1,11 @@
 // Installs that build the last commit from nothing. Run by .ci/package.
-import { existsSync } from 'node:fs';
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { root, tempDir } from '../support/index.mjs';
-import { assertWorks, install, makeApp, run } from './apps.mjs';
+import { assertHasCommand, assertWorks, install, makeApp, run } from './apps.mjs';
 
 // What is tested is that a build happens, so the builds share their dependencies and skip the slow optimisations.
 const QUICK = {
@@ -26,12 +26,14 @@ test('npm pack in a fresh clone builds a tarball that works alone, with no scrip
   const name = await run('npm', ['pack', '--silent'], clone, QUICK);
   await install(app, join(clone, name.trim()));
   await assertWorks(t, app);
+  await assertHasCommand(app);
 });
 
 test('an install from a git URL builds itself', async (t) => {
   const app = makeApp();
   await run('npm', ['install', '--no-audit', '--no-fund', `git+${pathToFileURL(root)}`], app, QUICK);
   await assertWorks(t, app);
+  await assertHasCommand(app);
 });
 
 test('npm ci in a fresh clone builds nothing', async () => {
