@@ -12,12 +12,9 @@ export type Notice = { kind: 'connected' } | { kind: 'lost'; error: Failure };
 
 /** @internal */
 export class DaemonLink {
-  /** Decides `connected`. Only the first call counts. */
-  settle!: (error?: Error) => void;
-  readonly connected = new Promise<void>((resolve, reject) => {
-    this.settle = (error) => (error ? reject(error) : resolve());
-  });
+  #pending: { resolve(): void; reject(error: Error): void; ranks: Map<string, number> } | undefined;
   #link: Link | undefined;
+  readonly connected = new Promise<void>((resolve, reject) => (this.#pending = { resolve, reject, ranks: new Map() }));
 
   constructor(private readonly daemon: Daemon) {
     expectObject('daemon', daemon);
@@ -25,6 +22,22 @@ export class DaemonLink {
 
   open(doorbell: () => void): Link {
     return (this.#link = addon.Link.toDaemon(binaries, { daemon: this.daemon, host: surroundings() }, doorbell));
+  }
+
+  /** Only while connecting. Later sessions are heard of in the order of their opening. */
+  noteRank(id: string, rank: number): void {
+    this.#pending?.ranks.set(id, rank);
+  }
+
+  rankOf(id: string): number {
+    return this.#pending?.ranks.get(id) ?? 0;
+  }
+
+  /** Decides `connected`. Only the first call counts. */
+  settle(error?: Error): void {
+    if (error) this.#pending?.reject(error);
+    else this.#pending?.resolve();
+    this.#pending = undefined;
   }
 
   close(): void {

@@ -11,6 +11,9 @@ import type { Events } from './types/events.js';
 import type { Session, StartOptions } from './types/session.js';
 import type { SessionSpec } from './types/spec.js';
 
+/** As a socket is, a connection to a daemon is kept until it ends: other clients may yet cause events. */
+const connected = new Set<Supervisor>();
+
 /** Owns sessions, and emits the events of them all. */
 export class Supervisor extends EventEmitter<Events> implements AsyncDisposable {
   readonly #channel: Channel;
@@ -87,10 +90,22 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
   }
 
   #finish(how: 'close' | 'detach'): Promise<void> {
-    this.#closing ??= Promise.all(this.#everyClient().map((client) => client.close(how))).then(() =>
-      this.#daemon?.close(),
-    );
+    this.#closing ??= Promise.all(this.#everyClient().map((client) => client.close(how))).then(() => this.#letGo());
     return this.#closing;
+  }
+
+  #letGo(): void {
+    this.#daemon?.close();
+    connected.delete(this);
+  }
+
+  /** A daemon's sessions introduce themselves in any order. */
+  #arrive(daemon: DaemonLink): void {
+    const inOrder = this.#everyClient().sort((one, other) => daemon.rankOf(one.id) - daemon.rankOf(other.id));
+    this.#clients.clear();
+    for (const client of inOrder) this.#add(client);
+    connected.add(this);
+    daemon.settle();
   }
 
   #everyClient(): SessionClient[] {
@@ -104,6 +119,7 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
     for (const client of this.#everyClient()) client.part('disconnected');
     this.#clients.clear();
     this.#daemon?.settle(toError(error));
+    this.#letGo();
     if (wasOpen) callListener(() => this.emit('daemon-lost', { type: 'daemon-lost', error }));
   }
 
@@ -118,9 +134,10 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
   }
 
   #receive(message: Message | Notice): void {
-    if (message.kind === 'connected') return this.#daemon?.settle();
+    if (message.kind === 'connected') return this.#daemon && this.#arrive(this.#daemon);
     if (message.kind === 'lost') return this.#lose(message.error);
     const { id } = message;
+    if (message.kind === 'joined') this.#daemon?.noteRank(id, message.rank);
     const opened = message.kind === 'joined' && !this.#closing && !this.#clients.has(id);
     const client = opened ? this.#add(new SessionClient(id, this.#channel, this)) : this.#clients.get(id)?.[0];
     client?.receive(message);

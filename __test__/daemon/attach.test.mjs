@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import xterm from '@xterm/headless';
 import { Supervisor } from 'ptyvisor';
-import { descendantsOf, own, record, root, sh, signalOwn, until } from '../support/index.mjs';
+import { descendantsOf, inTime, own, record, root, sh, signalOwn, until } from '../support/index.mjs';
 import { answers, ECHO, EXECUTABLE, FLOOD, place } from './support.mjs';
 
 const SETS_MODES = String.raw`printf '\033[?1049h\033[?1;1002;1006;2004h\033[?25l\033[2;5r\033[31mfull screen'`;
@@ -102,6 +102,13 @@ describe('attach', { concurrency: 3 }, () => {
   test('run --attach starts at the size of the terminal, and leaves the last output there', async (t) => {
     const { shows } = userTerminal(t, place(t).socket, ['run', 'a', '--attach', '--', 'sh', '-c', 'stty size; exit 6']);
     await shows(/^20 90\n+\[a ended: exit 6\]\nrestored 6/m);
+  });
+
+  test('a session cannot be attached from inside itself', async (t) => {
+    const { socket, connect } = place(t);
+    const session = (await connect()).open('a', { command: EXECUTABLE, args: ['--socket', socket, 'attach', 'a'] });
+    assert.equal((await inTime(session.ended(), 'the refusal')).exitCode, 1);
+    assert.match(await session.text(), /is "a" itself/);
   });
 
   test('the detach key works during a flood', async (t) => {

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import {
   checkOrder,
   gone,
@@ -12,6 +14,7 @@ import {
   processInfo,
   record,
   Recorder,
+  seeded,
   sh,
   startHost,
   tempDir,
@@ -60,6 +63,18 @@ describe('sessions outlive their client', { concurrency: 4 }, () => {
       assert.deepEqual(log.outline(), []);
     });
   }
+
+  test('the next client lists the sessions in the order in which they were opened', async (t) => {
+    const { connect } = place(t);
+    const first = await connect();
+    const ids = [...'qwertyuiop'];
+    await Promise.all(ids.map((id) => first.open(id, ECHO).started()));
+    await first.get('q').restart();
+    assert.deepEqual(
+      (await connect()).list().map(({ id }) => id),
+      ids,
+    );
+  });
 
   test('detach ends the events and leaves the process; close ends the process', async (t) => {
     const { connect } = place(t);
@@ -201,6 +216,47 @@ describe('several clients', { concurrency: 4 }, () => {
     assert.deepEqual([mirror.state, witness.list()], ['closed', []]);
     assert.deepEqual([seen.outline(), seen.text()], [acted.outline(), acted.text()]);
   });
+
+  for (const seed of [1, 2, 3]) {
+    test(`after random calls from three clients, all are answered and all agree (seed ${seed})`, async (t) => {
+      const { connect } = place(t);
+      const random = seeded(seed + Number(process.env.PTYVISOR_TEST_SEED ?? 0));
+      const clients = [await connect(), await connect(), await connect()];
+      const logs = clients.map((client) => record(client));
+      const specs = [ECHO, ECHO, { command: 'true' }, { command: 'no-such-program' }];
+      const calls = [
+        (session) => session.restart(),
+        (session) => session.stop(),
+        (session) => session.close(),
+        (session) => session.text(),
+        (session) => session.write('x'),
+        (session) => session.resize(random.pick([50, 60, 70]), 10),
+      ];
+      const outcomes = [];
+      for (let step = 0; step < 400; step += 1) {
+        const [client, id] = [random.pick(clients), random.pick(['a', 'b'])];
+        const session = client.get(id);
+        const opens = !session || random.chance(0.3);
+        const outcome = opens ? client.open(id, random.pick(specs)).started() : random.pick(calls)(session);
+        outcomes.push(Promise.allSettled([outcome]));
+        if (random.chance(0.4)) await sleep(random.pick([0, 0, 5]));
+      }
+      await inTime(Promise.all(outcomes), 'every call to be answered');
+
+      const picture = (client) =>
+        ['a', 'b']
+          .map((id) => client.get(id))
+          .map((session) => session && [session.state, session.epoch, session.pid, session.cols]);
+      await until(async () => {
+        const newcomer = await connect();
+        const truth = picture(newcomer);
+        await newcomer.detach();
+        return clients.every((client) => isDeepStrictEqual(picture(client), truth));
+      }, 'the clients to agree with the daemon');
+      await Promise.all(clients.map((client) => client.close()));
+      for (const log of logs) checkOrder(log.events, { finished: true });
+    });
+  }
 
   test("one client's views and waits end with it, and another's go on", async (t) => {
     const { connect } = place(t);

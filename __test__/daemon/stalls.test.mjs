@@ -57,6 +57,16 @@ describe('a client that stops reading', () => {
     await until(() => flooded() > 8 * MIB);
   });
 
+  test('it does not keep what others start waiting for it', async (t) => {
+    const { supervisor } = await withFrozen(t, 'listener');
+    const session = supervisor.open('other', ECHO);
+    await session.started();
+    const began = performance.now();
+    await answers(session);
+    // That is how long a client that had asked for the start would be waited for.
+    assert.ok(performance.now() - began < 4500);
+  });
+
   test('as a view it blocks nothing, costs little, and is skipped ahead', async (t) => {
     const { daemon, client, flooded, thaw } = await withFrozen(t, 'view');
     await until(() => flooded() > 64 * MIB);

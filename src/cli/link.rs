@@ -29,6 +29,7 @@ pub struct Link {
     pub requests: Requests,
     replies: Replies,
     calls: Call,
+    last_open: Call,
 }
 
 impl Link {
@@ -53,7 +54,7 @@ impl Link {
     }
 
     async fn join((requests, replies): (Requests, Replies)) -> Result<Self, Fault> {
-        let mut link = Self { sessions: HashMap::new(), requests, replies, calls: 0 };
+        let mut link = Self { sessions: HashMap::new(), requests, replies, calls: 0, last_open: 0 };
         while !matches!(link.receive().await?, Incoming::Ready) {}
         Ok(link)
     }
@@ -64,6 +65,9 @@ impl Link {
 
     pub fn send_with(&mut self, id: &SessionId, command: Command, bytes: Bytes) -> Result<Call, Failure> {
         self.calls += 1;
+        if matches!(command, Command::Open { .. }) {
+            self.last_open = self.calls;
+        }
         self.requests.send(Request { id: id.clone(), call: self.calls, command, bytes }).map(|()| self.calls)
     }
 
@@ -92,7 +96,8 @@ impl Link {
     pub async fn reach(&mut self, id: &SessionId, call: Call, states: &[State]) -> Result<Option<&Summary>, Fault> {
         while self.sessions.get(id).is_none_or(|known| known.call < call || !states.contains(&known.state)) {
             let message = self.next().await?;
-            if message.id == *id && is_last(&message.body) {
+            // An `Open` that came too late for this session makes the next one.
+            if message.id == *id && is_last(&message.body) && message.call >= self.last_open {
                 return Ok(None);
             }
         }

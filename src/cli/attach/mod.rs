@@ -21,7 +21,7 @@ use unix as platform;
 use windows as platform;
 
 use super::actions::Found;
-use super::link::{Link, is_last};
+use super::link::{Link, Summary, is_last};
 use super::outcome::{self, Fault, Outcome, describe_ending, printable};
 
 enum Leaving {
@@ -33,6 +33,14 @@ enum Leaving {
 }
 
 pub async fn attach((mut link, id): Found, key: DetachKey) -> Outcome {
+    if let Some(Summary { last_start: Some(Event::PtyStarted { pid: Some(pid), .. }), ending: None, .. }) =
+        link.sessions.get(&id)
+        && platform::runs_under(*pid)
+    {
+        return Err(Fault::failed(format!(
+            "This terminal is \"{id}\" itself, and would show its own output without end"
+        )));
+    }
     // The terminal is restored before anything is said.
     let leaving = show(&mut link, &id, key, Terminal::take_over()?).await?;
     let id = printable(&id.to_string());

@@ -9,6 +9,11 @@ use tokio::sync::mpsc::Sender;
 
 use super::terminal::Happening;
 
+/// Whether this terminal is the one that the process leads.
+pub fn runs_under(leader: u32) -> bool {
+    rustix::process::getsid(None).is_ok_and(|session| session.as_raw_pid() as u32 == leader)
+}
+
 pub struct Console;
 
 impl Console {

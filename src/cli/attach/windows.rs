@@ -8,13 +8,21 @@ use std::{io, thread};
 use tokio::sync::mpsc::Sender;
 use windows_sys::Win32::System::Console::{
     DISABLE_NEWLINE_AUTO_RETURN, ENABLE_VIRTUAL_TERMINAL_INPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode,
-    SetConsoleMode,
+    GetConsoleProcessList, SetConsoleMode,
 };
 
 use super::terminal::{Happening, terminal_size};
 
 /// A console reports a resize only among input records, and the keys are read as text.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+/// Whether this console is that process's too.
+pub fn runs_under(leader: u32) -> bool {
+    let mut pids = [0; 256];
+    // SAFETY: it writes no more than the length that it is given.
+    unsafe { GetConsoleProcessList(pids.as_mut_ptr(), pids.len() as u32) };
+    pids.contains(&leader)
+}
 
 /// The modes to restore.
 pub struct Console(Vec<(RawHandle, u32)>);
