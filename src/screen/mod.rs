@@ -13,6 +13,8 @@ mod notice;
 mod parser;
 mod snapshot;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod views;
 mod watch;
 

@@ -52,7 +52,7 @@ impl Parser {
         match (self.state, code) {
             (State::Osc, BEL | ESC | ST) | (State::Dcs, ESC | ST) => self.end_string(terminal, code, here),
             (_, ESC | 0x90 | 0x98 | 0x9b | 0x9d..=0x9f) => {
-                self.begin(here.start, breaks_character || self.state != State::Ground);
+                self.begin(here.start, if breaks_character || self.state != State::Ground { &[CAN] } else { b"" });
                 self.enter(if code == ESC { State::Escape } else { introduced_by(code - 0x40) });
             }
             (_, ST) => self.leave(),
@@ -88,9 +88,9 @@ impl Parser {
         }
     }
 
-    fn begin(&mut self, start: u64, interrupts: bool) {
+    fn begin(&mut self, start: u64, interruption: &'static [u8]) {
         self.start = Some(start);
-        self.interrupts = interrupts;
+        self.interruption = interruption;
         self.ends_query = false;
     }
 
@@ -166,7 +166,7 @@ impl Parser {
             self.cut(if terminator == ESC { here.start..here.start } else { here.clone() }, substitute);
         }
         if terminator == ESC {
-            self.begin(here.start, !was_query);
+            self.begin(here.start, if was_query { b"" } else { b"\x1b\\" });
             self.ends_query = was_query;
             self.enter(State::Escape);
         } else {
@@ -177,10 +177,7 @@ impl Parser {
     /// Keeps from views the query whose last character is at `last`.
     fn cut(&mut self, last: Range<u64>, substitute: Vec<u8>) {
         self.cuts.push(match self.start {
-            Some(start) if self.interrupts && substitute.is_empty() => {
-                Cut { range: start..last.end, substitute: Bytes::from_static(b"\x1b\\") }
-            }
-            Some(start) => Cut { range: start..last.end, substitute: substitute.into() },
+            Some(start) => Cut { range: start..last.end, substitute: [self.interruption, &substitute].concat().into() },
             // Views have its beginning already, so they are told to drop it.
             None => Cut { range: last, substitute: Bytes::from_static(&[CAN]) },
         });

@@ -34,8 +34,8 @@ pub struct Parser {
     payload: Vec<u8>,
     /// Where the sequence began, for as long as views have seen none of it.
     start: Option<u64>,
-    /// Whether the sequence broke into another one, which views must see broken off even if this one is cut.
-    interrupts: bool,
+    /// If the sequence broke into another one: what ends that one in the same way for views, should this one be cut.
+    interruption: &'static [u8],
     /// Whether the sequence began with the ESC that ended a query, and so may be the rest of its terminator.
     ends_query: bool,
     cuts: Vec<Cut>,

@@ -3,7 +3,7 @@
 mod rows;
 mod writer;
 
-use super::buffer::{Cell, Grid, SavedCursor, Style};
+use super::buffer::{Cell, Flag, Grid, SavedCursor, Style};
 use super::terminal::{Charset, Charsets, Modes, Terminal};
 use rows::Painter;
 use writer::Writer;
@@ -71,7 +71,9 @@ impl<'a> Painter<'a> {
         self.writer.move_to_column(saved.x);
         self.writer.set_style(saved.style);
         self.designate(0, saved.charset, Charset::default());
-        self.writer.raw("\x1b7");
+        // Saved inside a link, it brings back whichever link is open by then.
+        let is_in_link = saved.style.has(Flag::Decorated) && !saved.style.has(Flag::Underline);
+        self.writer.raw(if is_in_link { "\x1b]8;;-\x1b\\\x1b7\x1b]8;;\x1b\\" } else { "\x1b7" });
         self.designate(0, Charset::default(), saved.charset);
         self.writer.set_style(Style::default());
     }
@@ -93,19 +95,20 @@ impl<'a> Painter<'a> {
     fn cursor(&mut self, terminal: &'a Terminal) {
         let Terminal { grid, charsets, .. } = terminal;
         let y = grid.y.saturating_sub(if terminal.modes.origin { grid.region.start } else { 0 });
-        // Only restoring the cursor can make a set active that is not in the slot shifted to.
-        let charset_was_restored = charsets.active != charsets.slots[charsets.shifted_to];
-        if charset_was_restored {
+        // Only restoring the cursor can make a set active that is not in the slot shifted to, or suspend a link.
+        let was_restored = charsets.active != charsets.slots[charsets.shifted_to]
+            || (terminal.pen.is_suspended() && terminal.pen.saved() == grid.saved.style);
+        if was_restored {
             self.charsets(charsets);
-            self.writer.set_style(grid.saved.style);
-            self.writer.raw("\x1b8");
+            self.writer.restore_cursor(&terminal.pen, grid.saved.style);
         }
-        let just_printed = just_printed(terminal);
+        let just_printed =
+            just_printed(terminal).filter(|_| grid.x < grid.cols || !self.ends_in_overlap(grid.row(grid.y)));
         self.writer.move_to(grid.x - just_printed.map_or(0, |cell| cell.content.width()), y);
         if just_printed.is_none() && grid.x >= grid.cols {
             self.pending_wrap(terminal, y);
         }
-        if !charset_was_restored {
+        if !was_restored {
             self.charsets(charsets);
         }
         if terminal.modes.insert {
@@ -125,7 +128,7 @@ impl<'a> Painter<'a> {
     fn pending_wrap(&mut self, terminal: &Terminal, y: usize) {
         let grid = &terminal.grid;
         let (row, last) = (grid.row(grid.y), grid.cols - 1);
-        if self.is_printed(row, last) {
+        if self.is_printed(row, last) && !self.ends_in_overlap(row) {
             let x = last - usize::from(!row.get(last).content.has_text());
             self.writer.move_to(x, y);
             self.print(row.get(x));

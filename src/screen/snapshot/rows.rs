@@ -74,6 +74,12 @@ impl Painter<'_> {
         is_right_half || (content.has_text() && x + content.width() <= self.cols)
     }
 
+    /// With wrapping off, a character can take the right half of a wide one that ends the row.
+    pub fn ends_in_overlap(&self, row: &Row) -> bool {
+        let last = row.get(self.cols - 1).content;
+        row.get(self.cols - 2).content.is_wide() && last.has_text() && last.width() == 1
+    }
+
     fn is_styled_gap(&self, row: &Row, x: usize) -> bool {
         let style = row.get(x).style;
         style != style.erased() && !self.is_printed(row, x)
@@ -93,6 +99,12 @@ impl Painter<'_> {
             let cell = row.get(x);
             x += if cell.content.is_ascii() && x < stored.len() {
                 self.ascii_run(&stored[x..])
+            } else if x + 2 == self.cols && self.ends_in_overlap(row) {
+                self.writer.raw("\x1b[?7l");
+                self.print(cell);
+                self.print(row.get(x + 1));
+                self.writer.raw("\x1b[?7h");
+                2
             } else if cell.content.has_text() && x + cell.content.width() <= end {
                 self.print(cell);
                 cell.content.width().max(1)

@@ -70,7 +70,23 @@ impl<'a> Writer<'a> {
 
     /// A pen has an underline colour even while it does not underline.
     pub fn set_pen(&mut self, pen: &'a Pen) {
-        self.change_style(pen.style, Some(&pen.decoration));
+        match pen.is_suspended() {
+            true => self.set_style(pen.style),
+            false => self.change_style(pen.style, Some(&pen.decoration)),
+        }
+    }
+
+    /// Restores the style `saved`. That suspends the reader's underline and link, if those of `pen` are suspended.
+    pub fn restore_cursor(&mut self, pen: &'a Pen, saved: Style) {
+        if pen.is_suspended() {
+            let mut decorated = Style::default();
+            decorated.set_decoration(pen.underline_shape, 0);
+            self.change_style(decorated, Some(&pen.decoration));
+        } else {
+            self.set_style(saved);
+        }
+        self.raw("\x1b8");
+        self.style = saved;
     }
 
     fn change_style(&mut self, style: Style, decoration: Option<&'a Decoration>) {
@@ -79,7 +95,7 @@ impl<'a> Writer<'a> {
         self.raw("\x1b[");
         let mut old = self.style;
         let loses_underline_color = underline_color == Color::DEFAULT && self.underline_color != Color::DEFAULT;
-        if old.flags() & !style.flags() != 0 || loses_underline_color || style == Style::default() {
+        if old.flags() & !style.flags() != 0 || loses_underline_color || (style == Style::default() && style != old) {
             self.raw("0;");
             (old, self.underline_color) = (Style::default(), Color::DEFAULT);
         }

@@ -13,7 +13,7 @@ pub const NO_UNDERLINE_COLOR: Color = Color::new(Color::RGB, 0xff_ffff);
 #[derive(Default)]
 pub struct Pen {
     pub style: Style,
-    underline_shape: u8,
+    pub underline_shape: u8,
     pub decoration: Decoration,
 }
 
@@ -27,6 +27,15 @@ impl Pen {
         let mut style = self.style;
         style.set_decoration(0, 0);
         style
+    }
+
+    /// Whether restoring the cursor has switched off an underline or a link, which the pen still remembers.
+    pub fn is_suspended(&self) -> bool {
+        self.is_decorated() && !self.style.has(Flag::Decorated)
+    }
+
+    fn is_decorated(&self) -> bool {
+        self.underline_shape != 0 || self.decoration.link.is_some()
     }
 
     pub fn restore(&mut self, saved: Style, table: &mut Decorations) -> usize {
@@ -111,7 +120,7 @@ impl Pen {
     }
 
     fn review_decoration(&mut self) {
-        self.style.set(Flag::Decorated, self.underline_shape != 0 || self.decoration.link.is_some());
+        self.style.set(Flag::Decorated, self.is_decorated());
     }
 
     fn apply_decoration(&mut self, table: &mut Decorations) -> usize {

@@ -45,16 +45,16 @@ impl Terminal {
         let (style, stamp) = (self.pen.style, self.watches.stamp_text());
         let cell = move |&ch: &T| Cell { content: Content::new(ch.into(), 1, stamp), style };
         let (x, end) = (self.grid.x, self.grid.x + text.len());
-        self.last_width = 1;
         if end < self.grid.cols && !self.modes.insert {
             let row = self.grid.cursor_row();
             row.drop_wide_before(x, Cell::empty(style));
             row.write(x, text.iter().map(cell));
             row.drop_spacer_at(end, Cell::empty(style));
-            self.grid.x = end;
+            (self.grid.x, self.last_width) = (end, 1);
             return;
         }
         self.start_text();
+        self.last_width = 1;
         while !text.is_empty() {
             let (x, count) = self.claim(text.len());
             self.grid.cursor_row().write(x, text[..count].iter().map(cell));
@@ -65,7 +65,9 @@ impl Terminal {
 
     fn start_text(&mut self) {
         let x = self.grid.x;
-        self.grid.cursor_row().drop_wide_before(x, Cell::empty(self.pen.style));
+        if self.last_width == 0 {
+            self.grid.cursor_row().drop_wide_before(x, Cell::empty(self.pen.style));
+        }
     }
 
     fn finish_text(&mut self) {

@@ -17,6 +17,8 @@ const THIS_EPOCH: Stamp = 1;
 const KEEPING: usize = 256;
 /// The work that a byte counts for when one watch searches it.
 const SEARCHING: usize = 8;
+/// On a larger screen, a few bytes that fill and clear it would cost a search of megabytes each time.
+const MAX_CELLS_FOR_EARLY_CHECK: usize = 256 << 10;
 
 pub enum WatchFrom {
     /// All of this epoch's text that the screen still has.
@@ -155,14 +157,17 @@ impl Watches {
         if self.active.is_empty() { 0 } else { self.transcript.push(row, row.written_len(), clusters) * KEEPING }
     }
 
-    /// The rows that were kept no longer come before those on show. They must have been checked.
+    /// The rows that were kept no longer come before those on show. They stay if they have yet to be checked.
     pub fn forget_kept(&mut self) {
-        self.transcript = Transcript::default();
+        if self.active.is_empty() || self.prints == self.prints_at_check {
+            self.transcript = Transcript::default();
+        }
     }
 
     /// Checks now, unless nothing was printed since the last time. Returns the work done.
     pub fn before_losing_text(&mut self, grid: &Grid, clusters: &Clusters) -> usize {
-        if self.prints == self.prints_at_check { 0 } else { self.check(grid, clusters) }
+        let is_worthwhile = self.prints != self.prints_at_check && grid.cols * grid.rows <= MAX_CELLS_FOR_EARLY_CHECK;
+        if is_worthwhile { self.check(grid, clusters) } else { 0 }
     }
 
     /// Returns the work done.
