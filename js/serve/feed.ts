@@ -1,0 +1,120 @@
+import type { Session, ViewEvent } from 'ptyvisor';
+import { ProtocolError } from '../wire/frame.js';
+import { toFailure } from './failure.js';
+import type { Peer } from './peer.js';
+
+/** Unacknowledged output that a view may have under way. A burst of this size arrives whole. */
+const WINDOW_BYTES = 1024 * 1024;
+/** The window during a flood, when whatever is under way stands between Ctrl-C and the prompt. */
+const FLOOD_WINDOW_BYTES = 64 * 1024;
+/** A flood is over when the view has kept up for this long. */
+const FLOOD_MS = 1000;
+const MARK_EVERY_BYTES = 16 * 1024;
+/** A flood is shown as a run of snapshots; more of them than this would not be seen. */
+const SNAPSHOT_INTERVAL_MS = 33;
+
+/**
+ * One view's events, for as long as the view lives: across a close and reopening of its id too.
+ * A view that falls a window behind gets nothing more until it has caught up, and then a new snapshot.
+ */
+export class Feed {
+  /** The session that the view was last given, until the view has been told of its closing. */
+  #session: Session | undefined;
+  #detach: (() => void) | undefined;
+  /** Set while the view is behind; it still counts as a view of the session. */
+  #release: (() => void) | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  #sent = 0;
+  #marked = 0;
+  #acknowledged = 0;
+  #snapshotBytes = 0;
+  #attachedAt = -Infinity;
+  #caughtUpAt = -Infinity;
+
+  constructor(
+    private readonly peer: Peer,
+    private readonly view: number,
+    readonly id: string,
+  ) {}
+
+  /** Attaches to the session that has this id now, unless the view is busy with one. */
+  follow(): void {
+    if (!this.#detach && !this.#release && this.#session !== this.peer.scope.get(this.id)) this.#attach();
+  }
+
+  acknowledge(sent: number): void {
+    if (sent <= this.#acknowledged || sent > this.#marked) throw new ProtocolError('bad sent in ack');
+    this.#acknowledged = sent;
+    if (!this.#release || sent < this.#sent) return;
+    const wait = this.#attachedAt + SNAPSHOT_INTERVAL_MS - performance.now();
+    this.#timer = setTimeout(() => this.peer.guard(() => this.#catchUp()), Math.max(wait, 0));
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.#detach?.();
+    this.#release?.();
+    this.#detach = this.#release = undefined;
+  }
+
+  #attach(): void {
+    const session = this.peer.scope.get(this.id);
+    if (this.#session && this.#session !== session) this.#send({ type: 'session-closed', id: this.id });
+    this.#session = session;
+    this.#attachedAt = performance.now();
+    try {
+      this.#detach = session?.attach((event) => this.peer.guard(() => this.#forward(event)));
+    } catch (error) {
+      // It keeps no screen.
+      const { code, message } = toFailure(error);
+      this.#send({ type: 'pty-failed', id: this.id, error: { code, message } });
+    }
+  }
+
+  #forward(event: ViewEvent): void {
+    if (!this.peer.scope.covers(this.id)) return this.#moveOn();
+    if (event.type === 'pty-snapshot') this.#snapshotBytes = event.data.length;
+    if (this.#wouldOverrun(event)) return this.#fallBehind();
+    if (event.type === 'session-closed') return this.#moveOn();
+    this.#send(event);
+  }
+
+  #moveOn(): void {
+    this.end();
+    this.#attach();
+  }
+
+  #wouldOverrun(event: ViewEvent): boolean {
+    const window = performance.now() - this.#caughtUpAt < FLOOD_MS ? FLOOD_WINDOW_BYTES : WINDOW_BYTES;
+    const coming = 'data' in event ? event.data.length : 0;
+    // Skipping pays only once the backlog outweighs the snapshot that would replace it.
+    return this.#sent - this.#acknowledged + coming > window + 2 * this.#snapshotBytes;
+  }
+
+  #fallBehind(): void {
+    const release = this.#session?.retain();
+    this.end();
+    this.#release = release;
+    // One more on the count, so that there is always a new mark for the view to answer.
+    this.#sent += 1;
+    this.#mark();
+  }
+
+  #catchUp(): void {
+    this.#caughtUpAt = performance.now();
+    this.#attach();
+    this.#release?.();
+    this.#release = undefined;
+  }
+
+  #send(event: ViewEvent): void {
+    this.#sent += this.peer.send({ ...event, view: this.view });
+    if (this.#sent - this.#marked >= MARK_EVERY_BYTES) this.#mark();
+  }
+
+  #mark(): void {
+    this.#marked = this.#sent;
+    this.peer.send({ type: 'mark', view: this.view, sent: this.#sent });
+  }
+}

@@ -1,0 +1,11 @@
+import type { Notice } from '../wire/messages.js';
+import type { Scope } from './grant.js';
+
+/** The other side of a connection, as the connection's parts use it. */
+export interface Peer {
+  readonly scope: Scope;
+  /** Returns the size of what was sent. */
+  send(notice: Notice): number;
+  /** Runs `work`, which may call the grant's functions. If it throws, this connection ends and nothing else. */
+  guard(work: () => void): void;
+}
