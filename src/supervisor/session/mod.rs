@@ -101,7 +101,6 @@ impl Session {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
         let mut audience = Audience::new(id);
         mailbox.clients.iter().for_each(|client| audience.add(client.clone()));
-        static SESSIONS: AtomicU64 = AtomicU64::new(0);
         Self {
             rank: SESSIONS.fetch_add(1, Ordering::Relaxed),
             options,
