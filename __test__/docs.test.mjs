@@ -35,3 +35,29 @@ test('the example of `npm start` shows a shell killed and replaced under one id'
     'session-closed demo epoch -',
   ]);
 });
+
+test('every link in the manual leads to a file, and to a heading in it', () => {
+  const pages = ['README.md', 'CHANGELOG.md', 'bench/README.md'];
+  pages.push(...readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])));
+  const anchors = (page) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([link, file, anchor]) => ({
+      name: `${page}: ${link}`,
+      target: file ? join(dirname(page), file) : page,
+      anchor,
+    })),
+  );
+  const leadsSomewhere = ({ target, anchor }) =>
+    existsSync(join(root, target)) && (!anchor || anchors(target).includes(anchor));
+  assert.ok(links.length > 0);
+  assert.deepEqual(
+    links.filter((link) => !leadsSomewhere(link)).map(({ name }) => name),
+    [],
+  );
+});

@@ -240,8 +240,8 @@ pub enum Body {
         metadata: Option<String>,
         has_screen: bool,
         title: String,
-        last_start: Option<Event>,
-        last_exit: Option<Event>,
+        last_start: Option<Box<Event>>,
+        last_exit: Option<Box<Event>>,
         /// Of the latest start, if it gave no process.
         failure: Option<Failure>,
     },

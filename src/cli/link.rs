@@ -125,6 +125,7 @@ impl Link {
 
     fn note(&mut self, &Message { ref id, call, state, size, ref body, .. }: &Message) {
         if let Body::Joined { metadata, title, last_start, last_exit, failure, .. } = body.clone() {
+            let [last_start, last_exit] = [last_start, last_exit].map(|event| event.map(|event| *event));
             let exit = last_exit.filter(|exit| epoch_of(exit) == last_start.as_ref().and_then(epoch_of));
             let ending = failure.map(|error| Event::PtyFailed { error }).or(exit);
             self.sessions.insert(id.clone(), Summary { call, state, size, metadata, title, last_start, ending });

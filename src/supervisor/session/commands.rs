@@ -129,8 +129,8 @@ impl Session {
             metadata: self.spec.metadata.clone(),
             has_screen: self.spec.screen().is_some(),
             title: self.history.title.clone(),
-            last_start: self.history.last_start.clone(),
-            last_exit: self.history.last_exit.clone(),
+            last_start: self.history.last_start.clone().map(Box::new),
+            last_exit: self.history.last_exit.clone().map(Box::new),
             failure: self.history.failure.clone(),
         }
     }

@@ -24,6 +24,7 @@ use super::{Program, pty_size};
 use crate::backend::Terminal;
 use crate::error::Failure;
 use crate::event::{Exit, ExitCause};
+use crate::executable;
 use crate::protocol::Inspection;
 use crate::spec::{Host, SignalName, Size};
 
@@ -40,7 +41,7 @@ pub async fn start(program: Program, binaries: Arc<Path>) -> Result<Box<dyn Term
     let [uid, gid] = [node_pty.uid, node_pty.gid].map(|id| id.map(|id| id.0));
     let (master, ends) = Master::open(pty_size(size), raw, utf8).map_err(|error| refusal::no_terminal(&error))?;
     let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants, uid, gid };
-    let keeper = Keeper::start(binaries.join("ptyvisor-keeper"), plan, ends).await?;
+    let keeper = Keeper::start(executable::keeper(&binaries), plan, ends).await?;
     Ok(Box::new(LocalTerminal { master, keeper, lines: (!raw).then(LineGuard::new), last_words: None }))
 }
 
