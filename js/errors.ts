@@ -16,6 +16,10 @@ export function wrongType(field: string, expected: string): TypeError {
   return Object.assign(new TypeError(`Invalid "${field}": expected ${expected}`), { code: 'ERR_INVALID_ARG_TYPE' });
 }
 
+export function wrongValue(field: string, reason: string): TypeError {
+  return Object.assign(new TypeError(`Invalid "${field}": ${reason}`), { code: 'ERR_INVALID_ARG_VALUE' });
+}
+
 export function outOfRange(field: string, rule: string): RangeError {
   return Object.assign(new RangeError(`Invalid "${field}": ${rule}`), { code: 'ERR_OUT_OF_RANGE' });
 }

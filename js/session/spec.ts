@@ -1,4 +1,4 @@
-import { expectFunction, expectObject, wrongType } from '../errors.js';
+import { expectFunction, expectObject, wrongType, wrongValue } from '../errors.js';
 import type { SessionSpec } from '../types/spec.js';
 
 /** The parts of a spec that cannot cross to Rust. */
@@ -9,6 +9,7 @@ export function splitSpec(spec: SessionSpec): { hooks: Hooks; data: Record<strin
   const { launch, backend, metadata, ...data } = spec;
   if (launch !== undefined) expectFunction('spec.launch', launch);
   if (backend !== undefined) expectFunction('spec.backend', backend);
+  if (backend && (spec.ssh || spec.tmux)) throw wrongValue('spec.backend', 'cannot be combined with ssh or tmux');
   return {
     hooks: { launch, backend },
     data: { ...data, backend: backend && true, metadata: metadata === undefined ? undefined : toJson(metadata) },

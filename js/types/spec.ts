@@ -26,8 +26,8 @@ export interface SessionSpec extends Launch {
   cols?: number;
   /** From 1 to 2000; 24 by default. */
   rows?: number;
-  /** The variables to start from: this process's (the default), or only those of them that are named. */
-  baseEnv?: 'inherit' | string[];
+  /** The variables to start from: this process's (the default), a login shell's, or only those that are named. */
+  baseEnv?: 'inherit' | 'login' | string[];
   /** Turns off echo, line editing, the line limit and newline translation, for a worker that speaks a protocol. */
   raw?: boolean;
   /** How long a process has between SIGTERM and SIGKILL; 2000 by default. */
@@ -40,8 +40,29 @@ export interface SessionSpec extends Launch {
   screen?: false | ScreenOptions;
   /** Yours; kept with the session. */
   metadata?: Json;
+  /** Runs the program on another machine, through the system's `ssh`. */
+  ssh?: SshOptions;
+  /** Runs the program in tmux, here or on the `ssh` host, where it outlives this process. */
+  tmux?: TmuxOptions;
   /** Makes each terminal, in place of a local one: an ssh2 channel, a container's exec stream, a fake. */
   backend?: (start: Start & { launch: Launch }) => CustomPty | Promise<CustomPty>;
+}
+
+export interface SshOptions {
+  /** A name, an address or an alias from the ssh configuration. */
+  host: string;
+  user?: string;
+  port?: number;
+  identityFile?: string;
+  /** Read in place of `~/.ssh/config`. */
+  configFile?: string;
+  /** Settings by their ssh_config keywords, such as `{ ProxyJump: 'gate' }`. */
+  options?: Record<string, string>;
+}
+
+export interface TmuxOptions {
+  /** The server, as for `tmux -L`. Give each app its own, so that ids never collide. */
+  socketName: string;
 }
 
 export interface CustomPty {

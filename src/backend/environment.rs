@@ -1,4 +1,4 @@
-//! The variables and the directory that a local program starts with.
+//! The variables and the directory that a program starts with.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -37,6 +37,23 @@ pub fn variables(spec: &Spec, launch: &Launch, host: &Host) -> Vec<(String, Stri
         };
     }
     variables.into_values().collect()
+}
+
+/// What a program gets when its spec says nothing.
+pub fn inherited(host: &Host) -> Vec<(String, String)> {
+    variables(&Spec::default(), &Launch::default(), host)
+}
+
+/// What is laid over another machine's own variables. `None` removes one.
+pub fn changes(launch: &Launch) -> BTreeMap<String, Option<String>> {
+    let asked = launch.env.iter().flatten().map(|(name, value)| (name.0.clone(), value.clone().map(|value| value.0)));
+    TERMINAL.into_iter().map(|(name, value)| (name.into(), Some(value.into()))).chain(asked).collect()
+}
+
+/// Whether sh can hold a variable of this name.
+pub fn is_shell_name(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// These are about the host's runtime or the host's terminal, and would mislead a program in ours.

@@ -2,18 +2,22 @@
 
 pub mod custom;
 mod environment;
+mod errand;
 mod local;
+mod login;
+mod remote;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use errand::Workplace;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Failure;
 use crate::event::{Exit, ExitCause, StartCause};
 use crate::protocol::Inspection;
-use crate::spec::{Descendants, Host, Launch, SessionId, SignalName, Size, Spec};
+use crate::spec::{BaseEnv, Descendants, Host, Launch, SessionId, SignalName, Size, Spec};
 
 /// A running process and its terminal. Dropping it ends the process. All calls come from the I/O thread.
 pub trait Terminal: Send {
@@ -70,11 +74,36 @@ pub struct Start {
     pub cancelled: CancellationToken,
 }
 
-/// Ends a program that runs on although its session has no terminal. No local one can.
-pub async fn end_left_running(_: Start) {}
+impl Start {
+    fn workplace(&self) -> Workplace {
+        Workplace { host: self.host.clone(), binaries: self.binaries.clone() }
+    }
+
+    /// `ssh` and `tmux` get the login shell's variables too: its PATH, and its ssh agent.
+    async fn with_base_env(mut self) -> Result<Self, Failure> {
+        if matches!(self.spec.base_env, Some(BaseEnv::Login)) {
+            let host = self.cancelled.run_until_cancelled(login::host(&self.workplace())).await;
+            self.host = host.ok_or_else(Failure::aborted)??;
+        }
+        Ok(self)
+    }
+}
+
+/// Ends a program that runs on although its session has no terminal: in tmux, or behind a lost link.
+pub async fn end_left_running(start: Start) {
+    if remote::may_be_running(&start)
+        && let Ok(start) = start.with_base_env().await
+    {
+        remote::end_left_running(&start).await;
+    }
+}
 
 /// A failure leaves no process behind.
 pub async fn start(start: Start) -> Result<Box<dyn Terminal>, Failure> {
+    let start = start.with_base_env().await?;
+    if start.spec.ssh.is_some() || start.spec.tmux.is_some() {
+        return remote::start(&start).await;
+    }
     let Start { spec, launch, host, size, binaries, .. } = start;
     let program = local::Program {
         cwd: environment::working_directory(&launch, &host)?,

@@ -1,10 +1,12 @@
 //! What a caller asks for. Anything that deserializes is valid.
 
+mod remote;
 mod values;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use remote::{Ssh, Tmux};
 use serde::de::{Error, IntoDeserializer, Unexpected};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
@@ -28,6 +30,8 @@ pub struct Spec {
     pub descendants: Option<Descendants>,
     pub unviewed_timeout_ms: Option<Millis>,
     pub screen: Option<ScreenOption>,
+    pub ssh: Option<Ssh>,
+    pub tmux: Option<Tmux>,
     /// The client makes the terminals.
     pub backend: Option<bool>,
     pub node_pty: Option<NodePty>,
@@ -149,6 +153,7 @@ pub enum Descendants {
 #[serde(rename_all = "kebab-case")]
 pub enum BaseEnv {
     Inherit,
+    Login,
     #[serde(untagged)]
     Only(Vec<VariableName>),
 }
@@ -158,7 +163,8 @@ impl<'de> Deserialize<'de> for BaseEnv {
         UntaggedEnumVisitor::new()
             .string(|name| match name {
                 "inherit" => Ok(Self::Inherit),
-                _ => Err(Error::unknown_variant(name, &["inherit"])),
+                "login" => Ok(Self::Login),
+                _ => Err(Error::unknown_variant(name, &["inherit", "login"])),
             })
             .seq(|names| names.deserialize().map(Self::Only))
             .deserialize(deserializer)

@@ -128,10 +128,22 @@ impl From<Millis> for Duration {
 #[serde(try_from = "String")]
 pub struct SignalName(pub String);
 
+impl SignalName {
+    /// Some signals have a second name, which not every system or shell knows.
+    pub fn usual(name: String) -> String {
+        match name.as_str() {
+            "SIGIOT" => "SIGABRT".into(),
+            "SIGPOLL" => "SIGIO".into(),
+            _ => name,
+        }
+    }
+}
+
 impl TryFrom<String> for SignalName {
     type Error = Invalid;
 
     fn try_from(name: String) -> Result<Self, Invalid> {
+        let name = Self::usual(name);
         #[cfg(unix)]
         let known = name.parse::<nix::sys::signal::Signal>().is_ok();
         #[cfg(windows)]
