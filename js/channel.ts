@@ -7,6 +7,9 @@ import { type Call, type Command, complete, type Inspection, type Message, type 
 /** A channel with something under way is not collected, even when the app has let go of its supervisor. */
 const busyChannels = new Set<Channel>();
 
+/** Node answers a doorbell that keeps ringing up to a thousand times in a row, and timers would starve. */
+const RINGS_IN_A_ROW = 4;
+
 /** Numbers a supervisor's requests, hands over its messages, and keeps Node alive while any are expected. */
 export class Channel {
   readonly #link: Link;
@@ -19,13 +22,13 @@ export class Channel {
     this.#link = openLink(Channel.#doorbell(new WeakRef(this)));
   }
 
-  // Node runs a doorbell that keeps ringing up to a thousand times in a row, and timers would starve.
   static #doorbell(channel: WeakRef<Channel>): () => void {
     const deliver = (): void => {
       const target = channel.deref();
       if (target) target.#deliver();
     };
-    return () => void setImmediate(deliver);
+    let rings = 0;
+    return () => (++rings % RINGS_IN_A_ROW === 0 ? void setImmediate(deliver) : deliver());
   }
 
   /** Throws, having sent nothing, if an argument is wrong. */
@@ -38,8 +41,9 @@ export class Channel {
     this.#link.check({ id, call: 0, command });
   }
 
-  write(id: string, epoch: number | null, data: string | Uint8Array): void {
-    this.#link.write(id, ++this.#calls, epoch, data);
+  /** Returns how many of the bytes did not have to queue. */
+  write(id: string, epoch: number | null, data: string | Uint8Array): number {
+    return this.#link.write(id, ++this.#calls, epoch, data);
   }
 
   inspect(id: string): Inspection {

@@ -11,7 +11,7 @@ interface Request {
 export interface Link {
   send(request: Request): void;
   check(request: Request): void;
-  write(id: string, call: Call, epoch: number | null, data: string | Uint8Array): void;
+  write(id: string, call: Call, epoch: number | null, data: string | Uint8Array): number;
   inspect(id: string): string;
   take(): [json: string, ...buffers: Buffer[]];
   keepAlive(alive: boolean): void;

@@ -28,8 +28,7 @@ export class Input {
     const epoch = this.#recipient();
     if (epoch === undefined) return false;
     const length = this.#admit('data', data);
-    this.port.channel.write(this.port.id, epoch, data);
-    this.#unconsumed += length;
+    this.#unconsumed += length - this.port.channel.write(this.port.id, epoch, data);
     return true;
   }
 

@@ -8,7 +8,7 @@ mod login;
 mod remote;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 
 use errand::Workplace;
@@ -28,6 +28,15 @@ pub trait Terminal: Send {
 
     /// Takes some of `input`, which is not empty. Input that can never arrive is taken and dropped.
     fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize>;
+
+    fn keyboard(&self) -> Option<Weak<dyn Keyboard>> {
+        None
+    }
+
+    /// Whether the keyboard has taken a key since the last call. It takes no other until then.
+    fn take_key_press(&mut self) -> bool {
+        false
+    }
 
     /// Ready once a program that reads keys has read all that was written, as far as the backend can tell.
     fn poll_input_read(&mut self, _: &mut Context) -> Poll<()> {
@@ -58,6 +67,12 @@ pub trait Terminal: Send {
 
     /// Begins the teardown. With `Detached`, a program that can outlive this terminal is left running.
     fn end(&mut self, cause: ExitCause);
+}
+
+/// Input from any thread, for a terminal that has none waiting.
+pub trait Keyboard: Send + Sync {
+    /// Takes what it can without waiting, which may be nothing.
+    fn press(&self, key: &[u8]) -> usize;
 }
 
 pub struct Start {

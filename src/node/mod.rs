@@ -64,7 +64,7 @@ impl Link {
     /// Throws, and sends nothing, unless the request is valid.
     #[napi(catch_unwind)]
     pub fn send(&self, env: &Env, request: Object) -> Result<()> {
-        self.dispatch(env, arguments::parse(env, &request)?)
+        self.dispatch(env, arguments::parse(env, &request)?).map(drop)
     }
 
     #[napi(catch_unwind)]
@@ -72,7 +72,7 @@ impl Link {
         arguments::parse::<Request>(env, &request).map(drop)
     }
 
-    /// A short way to send `Write`, for each keystroke takes it.
+    /// A short way to send `Write`, for each keystroke takes it. Returns how many bytes are written already.
     #[napi(catch_unwind)]
     pub fn write(
         &self,
@@ -81,7 +81,7 @@ impl Link {
         call: i64,
         epoch: Option<i64>,
         data: Either<String, Uint8ArraySlice>,
-    ) -> Result<()> {
+    ) -> Result<u32> {
         let bytes = match data {
             Either::A(text) => Bytes::from(text),
             Either::B(bytes) => Bytes::copy_from_slice(&bytes),
@@ -112,12 +112,13 @@ impl Link {
 }
 
 impl Link {
-    fn dispatch(&self, env: &Env, request: Request) -> Result<()> {
+    fn dispatch(&self, env: &Env, request: Request) -> Result<u32> {
         match &self.route {
-            Route::Here(connection) => connection.send(request),
-            Route::Daemon(remote) => remote.send(request).map_err(|failure| arguments::throw(env, &failure))?,
+            Route::Here(connection) => Ok(connection.send_or_write(request) as u32),
+            Route::Daemon(remote) => {
+                remote.send(request).map(|()| 0).map_err(|failure| arguments::throw(env, &failure))
+            }
         }
-        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A session's clients: what each is told, and how much output each has room for.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::PollSemaphore;
 
 use super::mailbox::{Client, ClientId};
+use crate::backend::Keyboard;
 use crate::event::{Epoch, Event, State};
 use crate::protocol::{Body, Call, Interest, Message, Payload, UNREPORTED_INPUT};
 use crate::spec::{SessionId, Size};
@@ -46,6 +47,10 @@ impl Peer {
     pub fn listen(&mut self, interest: Interest) {
         self.interest = interest;
         self.decides_by = (interest == Interest::Undecided).then(|| Instant::now() + LONGEST_INDECISION);
+    }
+
+    pub fn open_shortcut(&self, epoch: Epoch, keyboard: Weak<dyn Keyboard>) {
+        self.client.shortcut.open(self.call, epoch, keyboard);
     }
 
     pub fn release(&mut self) {

@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 use tokio::sync::mpsc::{self, Sender, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 
+use super::shortcut::Shortcut;
 use crate::error::Failure;
 use crate::protocol::{Command, Inspection, Message, Request};
 use crate::spec::SessionId;
@@ -17,6 +18,7 @@ pub type Inspector = oneshot::Sender<Result<Inspection, Failure>>;
 pub struct Client {
     pub id: ClientId,
     pub outbox: UnboundedSender<Message>,
+    pub shortcut: Shortcut,
 }
 
 pub enum Letter {

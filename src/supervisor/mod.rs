@@ -8,6 +8,7 @@ mod output;
 mod process;
 pub mod runtime;
 mod session;
+mod shortcut;
 mod start;
 mod views;
 
@@ -48,7 +49,7 @@ impl Supervisor {
     /// Adds a client, which hears of every session. The future resolves once each has sent it `Joined`.
     pub fn connect(&self, outbox: UnboundedSender<Message>) -> (Connection, impl Future<Output = ()> + use<>) {
         static CLIENTS: AtomicU64 = AtomicU64::new(0);
-        let client = Client { id: CLIENTS.fetch_add(1, Ordering::Relaxed), outbox };
+        let client = Client { id: CLIENTS.fetch_add(1, Ordering::Relaxed), outbox, shortcut: Default::default() };
         let (joining, mut all_joined) = mpsc::channel(1);
         let _ = self.0.send(Letter::Join(client.clone(), joining));
         (Connection { supervisor: self.clone(), client }, async move { all_joined.recv().await.unwrap_or_default() })
@@ -63,6 +64,16 @@ pub struct Connection {
 impl Connection {
     pub fn send(&self, request: Request) {
         let _ = self.supervisor.0.send(Letter::Request(self.client.id, Box::new(request)));
+    }
+
+    /// As `send`, for a client on a thread of its own, which sends nothing any other way. Returns how many
+    /// bytes of input were written on the spot: no `Consumed` counts those.
+    pub fn send_or_write(&self, request: Request) -> usize {
+        let length = request.bytes.len();
+        let Some(rest) = self.client.shortcut.pass(request) else { return length };
+        let written = length - rest.bytes.len();
+        self.send(rest);
+        written
     }
 
     /// Blocks until the start in flight, if any, has had its outcome. That start goes ahead unprepared.

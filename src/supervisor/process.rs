@@ -62,6 +62,9 @@ impl Process {
             self.exit = Some(exit);
         } else if self.output.has_room(self.ending) && self.terminal.poll_read(cx, &mut self.output.gathered).is_ready()
         {
+            if self.terminal.take_key_press() {
+                self.output.note_input();
+            }
             self.output.note_read(self.output.gathered.len() - before, now);
             cx.waker().wake_by_ref();
         }

@@ -215,7 +215,15 @@ impl Session {
 
     pub(super) fn note_input(&mut self, progress: Progress) {
         match progress {
-            Progress::Written(receipt) => receipt.into_iter().for_each(|receipt| self.acknowledge(receipt, true)),
+            Progress::Written(None) => {}
+            Progress::Written(Some(receipt)) => {
+                self.acknowledge(receipt, true);
+                if let Some(process) = self.process.as_ref().filter(|process| process.input.is_empty())
+                    && let Some((peer, keyboard)) = self.audience.peer(receipt.client).zip(process.terminal.keyboard())
+                {
+                    peer.open_shortcut(process.epoch, keyboard);
+                }
+            }
             Progress::NeedsPasteMode if self.display.is_some() => self.show(Job::PasteMode),
             Progress::NeedsPasteMode => self.process.iter_mut().for_each(|process| process.input.set_paste_mode(false)),
         }

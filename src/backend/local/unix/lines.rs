@@ -53,6 +53,11 @@ impl LineGuard {
         Poll::Ready(allowed)
     }
 
+    /// Whether writing it is no more than that.
+    pub fn lets_through(&self, input: &[u8]) -> bool {
+        self.owed_eof.is_none() && self.fitting(input) == input.len()
+    }
+
     /// How much of `input` leaves no line longer than [`PART`].
     fn fitting(&self, input: &[u8]) -> usize {
         let mut length = self.length;

@@ -5,23 +5,24 @@ mod last_words;
 mod lines;
 mod master;
 mod refusal;
+mod writer;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 
 use keeper::Keeper;
 use last_words::LastWords;
-use lines::LineGuard;
 use master::Master;
 use nix::unistd::{Uid, User};
 use portable_pty::MasterPty;
 use ptyvisor_keeper::Process;
 use ptyvisor_keeper::protocol::{Plan, Request};
 use rustix::fs::{Access, access};
+use writer::Writer;
 
 use super::{Program, pty_size};
-use crate::backend::Terminal;
+use crate::backend::{Keyboard, Terminal};
 use crate::error::Failure;
 use crate::event::{Exit, ExitCause};
 use crate::executable;
@@ -42,13 +43,14 @@ pub async fn start(program: Program, binaries: Arc<Path>) -> Result<Box<dyn Term
     let (master, ends) = Master::open(pty_size(size), raw, utf8).map_err(|error| refusal::no_terminal(&error))?;
     let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants, uid, gid };
     let keeper = Keeper::start(executable::keeper(&binaries), plan, ends).await?;
-    Ok(Box::new(LocalTerminal { master, keeper, lines: (!raw).then(LineGuard::new), last_words: None }))
+    let master = Arc::new(master);
+    Ok(Box::new(LocalTerminal { writer: Arc::new(Writer::new(master.clone(), raw)), master, keeper, last_words: None }))
 }
 
 struct LocalTerminal {
-    master: Master,
+    master: Arc<Master>,
+    writer: Arc<Writer>,
     keeper: Keeper,
-    lines: Option<LineGuard>,
     last_words: Option<LastWords>,
 }
 
@@ -69,10 +71,15 @@ impl Terminal for LocalTerminal {
     }
 
     fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
-        match &mut self.lines {
-            Some(lines) => lines.poll_write(cx, &self.master, input),
-            None => self.master.poll_write(cx, input),
-        }
+        self.writer.poll_write(cx, input)
+    }
+
+    fn keyboard(&self) -> Option<Weak<dyn Keyboard>> {
+        Some(Arc::<Writer>::downgrade(&self.writer))
+    }
+
+    fn take_key_press(&mut self) -> bool {
+        self.writer.take_key_press()
     }
 
     fn poll_input_read(&mut self, cx: &mut Context) -> Poll<()> {
