@@ -63,10 +63,10 @@ pub fn boot(nonce: &str, length: usize) -> String {
         "pv_refuse() { pv_mark refused $1; exit 1; }",
         "unset PTYVISOR_BOOT",
         "exec 0<&1",
-        "pv_modes=$(stty -g)",
-        "stty raw -echo -iexten || exit",
+        "pv_modes=$(command -p stty -g)",
+        "command -p stty raw -echo -iexten || exit",
         "pv_mark ready",
-        &format!(r#"eval "$(head -c {length})""#),
+        &format!(r#"eval "$(command -p head -c {length})""#),
     ]
     .join("; ")
 }
@@ -138,7 +138,7 @@ fn parts(program: &Program, settings: &str, purpose: Purpose) -> String {
 
 /// Defines `pv_enter`, which takes on the directory and the variables, and `pv_exec`.
 fn launch(program: &Program) -> String {
-    let mut enter = String::new();
+    let mut enter = String::from("PATH=$pv_path\n");
     if let Some(cwd) = &program.cwd {
         // The dot keeps `CDPATH` and a leading dash from meaning anything.
         let _ = writeln!(enter, "cd {}{} || return", if cwd.starts_with('/') { "" } else { "./" }, quote(cwd));
@@ -164,7 +164,7 @@ fn launch(program: &Program) -> String {
     let command = program.command.as_deref().map_or_else(|| "${SHELL:-/bin/sh}".into(), quote);
     let args: Vec<_> = program.args.iter().map(|arg| quote(arg)).collect();
     let args = args.join(" ");
-    format!("pv_command={command}\npv_enter() {{\n{enter}:\n}}\npv_exec() {{ exec {via}\"$pv_command\" {args}; }}\n")
+    format!("pv_command={command}\npv_enter() {{\n{enter}}}\npv_exec() {{ exec {via}\"$pv_command\" {args}; }}\n")
 }
 
 fn is_exportable(name: &str) -> bool {

@@ -1,6 +1,8 @@
 # Finds or makes the tmux session, shows it, and collects its ending. script.rs explains pv_purpose.
 
 pv_target="=$pv_session:"
+# tmux takes any text that starts with 0 for false.
+pv_has_ended='#{!=:#{@ptyvisor-ended},}'
 pv_tmux() { "$pv_program" -u -f /dev/null -L "$pv_server" "$@"; }
 
 # Fails if there is no such session. pv_running stays empty until the pane has started the program.
@@ -14,7 +16,7 @@ END
 
 # One command, so that a program which another host has just started under the same name is safe.
 pv_remove_if_ended() {
-  pv_tmux if-shell -F -t "$pv_target" '#{@ptyvisor-ended}' "kill-session -t '$pv_target'" 2>/dev/null
+  pv_tmux if-shell -F -t "$pv_target" "$pv_has_ended" "kill-session -t '$pv_target'" 2>/dev/null
 }
 
 pv_check_launch() {
@@ -40,25 +42,26 @@ pv_create() {
   pv_tmux "$@" \; load-buffer -b "$pv_nonce" - \; \
     new-session -d -s "$pv_session" -x "$pv_cols" -y "$pv_rows" -c / /bin/sh -c '
       exec /usr/bin/env -i "$2" -c "$3" "$0" "$1" "${TMUX%,*,*}" "$TMUX_PANE"' "$pv_nonce" "$pv_program" \
-      "$(command -v sh)" 'pv_nonce=$0 pv_program=$1 pv_socket=$2 pv_pane=$3
+      "$pv_shell" 'pv_nonce=$0 pv_program=$1 pv_socket=$2 pv_pane=$3
       eval "$("$1" -S "$2" save-buffer -b "$0" - ";" delete-buffer -b "$0")"' \; \
     set-option status off \; set-option prefix None \; set-option prefix2 None \; set-option key-table ptyvisor \; \
     set-option mouse off \; set-option destroy-unattached off \; set-option detach-on-destroy on \; \
     set-option set-titles on \; set-option set-titles-string '#{?#{==:#{pane_title},#{host}},,#{pane_title}}' \; \
     set-option -w remain-on-exit off <<END || pv_tmux delete-buffer -b "$pv_nonce" 2>/dev/null
-$([ "$pv_remote" ] && export -p)
+$([ "$pv_remote" ] && export PATH="$pv_path" PWD && export -p && echo 'cd "$PWD"')
 $pv_settings$pv_tree$pv_launch$pv_warden$pv_pane
 END
 }
 
 pv_program=$(command -v tmux) || pv_refuse tmux
+pv_shell=$(command -v sh) || pv_shell=/bin/sh
+eval "$pv_tree"
 unset TMUX TMUX_PANE
 pv_new_server= pv_running= pv_ended= pv_creations=0 pv_looks=0
 
 if pv_look; then
   case $pv_purpose:$pv_ended in
     end:* | replace:* | open:?*)
-      eval "$pv_tree"
       [ "$pv_running" ] && pv_end $pv_running 2>/dev/null
       pv_remove_if_ended
       pv_running=
@@ -92,7 +95,7 @@ fi
 # tmux flushes the terminal as it takes it over, so all of the above must have arrived.
 pv_mark attaching
 read -r pv_answer
-[ "$pv_ended" ] || pv_tmux attach-session -E -t "$pv_target" \; if-shell -F '#{@ptyvisor-ended}' detach-client >/dev/null
+[ "$pv_ended" ] || pv_tmux attach-session -E -t "$pv_target" \; if-shell -F "$pv_has_ended" detach-client >/dev/null
 
 if ! pv_look || [ "$pv_running" != "$pv_joined" ]; then
   pv_mark ended

@@ -1,6 +1,10 @@
 # Finding and signalling a warden's processes, with no more than POSIX tools. A warden is known by its pid and by a
 # nonce in its arguments, which a later process with the same pid does not have.
 
+# The tools must be found whatever PATH the program is to have.
+pv_path=$PATH
+PATH=/usr/bin:/bin:$PATH
+
 # One line a process: pid, parent, group, session, foreground group, birth, and 1 or 0 for each of
 # "SIGTERM alone would not end it" and "ignores SIGHUP".
 pv_processes() {

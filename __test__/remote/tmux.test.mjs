@@ -1,0 +1,240 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { descendantsOf, gone, isAlive, processInfo, sh, startHost, tempDir, until, which } from '../support/index.mjs';
+import { answers, outcome, PARROT, remoteSuite, setUp, shownProcess, shows } from './support/places.mjs';
+
+/** A host that opens `a`, prints the program's pid and stays. */
+async function staying({ Supervisor, spec }) {
+  console.log(await new Supervisor().open('a', spec).waitFor(/pid \d+\./, { timeoutMs: 60_000 }));
+  await new Promise(() => {});
+}
+
+const pidOf = async (host) => Number((await host.output(/pid (\d+)/))[1]);
+
+for (const place of ['tmux', 'ssh+tmux']) {
+  describe(`a program in ${place}`, remoteSuite(), () => {
+    test('outlives a host that is killed, and a new host finds it, its screen and its history', async (t) => {
+      const { open, where } = await setUp(t, place);
+      const host = startHost(t, staying, { input: { spec: sh(`seq 100; ${PARROT.args[1]}`, where) } });
+      const program = processInfo(await pidOf(host));
+      assert.ok(!descendantsOf(host.child.pid).some(({ pid }) => pid === program.pid));
+      host.child.kill('SIGKILL');
+      await host.exit();
+
+      const session = open(sh('echo another'));
+      assert.equal((await shownProcess(session)).pid, program.pid);
+      const numbers = Array.from({ length: 100 }, (_, index) => index + 1);
+      assert.equal((await session.text({ scrollback: true })).trim(), `${numbers.join('\n')}\npid ${program.pid}.`);
+      await answers(session, program);
+    });
+
+    test('runs on after detach, and stop ends it after it is opened again', async (t) => {
+      const { open, log, tmux } = await setUp(t, place);
+      const program = await shownProcess(open(PARROT));
+      await open(PARROT).detach();
+      assert.deepEqual(outcome(log.all('pty-exit')[0]), [null, 'detached', 'none']);
+      const session = open(PARROT);
+      await answers(session, program);
+      await session.stop();
+      assert.ok(!isAlive(program));
+      await assert.rejects(tmux('has-session'));
+    });
+
+    for (const call of ['stop', 'close']) {
+      test(`is ended by ${call}, even before the session has joined it`, async (t) => {
+        const { open } = await setUp(t, place);
+        const program = await shownProcess(open(PARROT));
+        await open(PARROT).detach();
+        await open(PARROT)[call]();
+        assert.ok(!isAlive(program));
+      });
+    }
+
+    test("runs on after the supervisor's detach, which lets the host exit", async (t) => {
+      const { open, where } = await setUp(t, place);
+      const main = async ({ Supervisor, spec }) => {
+        const supervisor = new Supervisor();
+        const shown = await supervisor.open('a', spec).waitFor(/pid \d+\./, { timeoutMs: 60_000 });
+        await supervisor.detach();
+        return Number(/\d+/.exec(shown));
+      };
+      const pid = await startHost(t, main, { input: { spec: { ...PARROT, ...where } } }).report();
+      await answers(open(PARROT), { pid });
+    });
+
+    test('leaves no tmux session behind when it exits', async (t) => {
+      const { open, tmux } = await setUp(t, place);
+      assert.equal((await open(sh('exit 0')).ended()).exitCode, 0);
+      await assert.rejects(tmux('has-session'));
+    });
+
+    test('that ended while detached gives way to a new one', async (t) => {
+      const { open, tmux } = await setUp(t, place);
+      const FILE = join(tempDir(), 'go');
+      const first = open(sh('echo ready; until [ -e "$FILE" ]; do sleep 0.05; done', { env: { FILE } }));
+      await shows(first, 'ready');
+      await first.detach();
+      writeFileSync(FILE, '');
+      await until(() => tmux('list-sessions', '-F', '#{@ptyvisor-ended}'));
+      const session = open(PARROT);
+      await answers(session, await shownProcess(session));
+    });
+
+    test('is never shared by ids that are alike', async (t) => {
+      const { open } = await setUp(t, place);
+      const ids = ['a.b', 'a:b', 'a_b', 'a', 'ab', 'A', '=a', '$0', 'é #{x};', 'é'.repeat(512)];
+      const programs = await Promise.all(ids.map((id) => shownProcess(open(PARROT, id))));
+      assert.equal(new Set(programs.map(({ pid }) => pid)).size, ids.length);
+      await open(PARROT, 'a').close();
+      assert.deepEqual(
+        ids.filter((_, index) => !isAlive(programs[index])),
+        ['a'],
+      );
+    });
+
+    test('is started once when hosts race to open its id, and each hears of its exit', async (t) => {
+      const { where } = await setUp(t, place);
+      const FILE = join(tempDir(), 'starts');
+      const spec = sh('echo $$ >>"$FILE"; echo "pid $$."; until [ -e "$FILE.go" ]; do sleep 0.05; done; exit 6', where);
+      const main = async ({ Supervisor, spec }) => {
+        console.log('loaded');
+        await new Promise((resolve) => process.stdin.on('end', resolve).resume());
+        const session = new Supervisor().open('a', spec);
+        console.log(await session.waitFor(/pid \d+\./, { timeoutMs: 60_000 }));
+        return (await session.ended()).exitCode;
+      };
+      const hosts = [1, 2, 3].map(() => startHost(t, main, { input: { spec: { ...spec, env: { FILE } } } }));
+      await Promise.all(hosts.map((host) => host.output(/loaded/)));
+      for (const host of hosts) host.child.stdin.end();
+      const pids = await Promise.all(hosts.map(pidOf));
+      assert.deepEqual(pids, Array(3).fill(Number(readFileSync(FILE, 'utf8'))));
+      writeFileSync(`${FILE}.go`, '');
+      assert.deepEqual(await Promise.all(hosts.map((host) => host.report())), [6, 6, 6]);
+    });
+
+    test("has the whole screen and every key, and leaves the server's own sessions and settings alone", async (t) => {
+      const { open, tmux } = await setUp(t, place);
+      const config = join(tempDir(), 'tmux.conf');
+      writeFileSync(config, 'set -g prefix C-a\nset -g mouse on\nbind -n C-t new-window\nset -g remain-on-exit on\n');
+      await tmux('-f', config, 'new-session', '-d', '-s', 'a', 'sleep 600');
+      const queries = ['show -s', 'show -g', 'show -gw', 'show-environment -g', 'list-keys', 'list-buffers'];
+      const state = () => Promise.all([...queries, 'list-panes -a'].map((query) => tmux(...query.split(' '))));
+      const before = await state();
+
+      const session = open(sh(`echo ready; head -c 4 | od -An -tx1; stty size; read line`, { raw: true }));
+      await shows(session, 'ready');
+      session.write('\x01\x02\x14d');
+      await shows(session, '24 80');
+      assert.deepEqual((await session.text()).trim().split(/\s*\n\s*/), ['ready', '01 02 14 64', '24 80']);
+      await session.close();
+      assert.deepEqual(await state(), before);
+    });
+
+    test('sets the title of its session', async (t) => {
+      const { open, log } = await setUp(t, place);
+      open(sh(String.raw`printf '\033]2;at work\007'; read line`));
+      await log.event('pty-title', { title: 'at work' });
+    });
+
+    test('is gone, with its fate unknown, when the server is killed', async (t) => {
+      const { open, tmux } = await setUp(t, place);
+      const session = open(sh(`trap '' HUP; echo "pid $$."; sleep 600`, { restart: 'always' }));
+      const program = await shownProcess(session);
+      await tmux('kill-server');
+      assert.deepEqual(outcome(await session.ended()), [null, 'exited', 'none']);
+      await gone(program);
+    });
+  });
+}
+
+describe('a program in tmux behind a lost link', remoteSuite(), () => {
+  const restart = { when: 'on-failure', delayMs: 20, attempts: 20 };
+
+  test('is joined again under the policy', async (t) => {
+    const { open, sshd, log } = await setUp(t, 'ssh+tmux');
+    const session = open({ ...PARROT, restart });
+    const program = await shownProcess(session);
+    sshd.cut();
+    await log.nth(2, 'pty-started');
+    await answers(session, program);
+    assert.deepEqual(log.all('pty-exit').map(outcome), [[null, 'disconnected', 'start']]);
+  });
+
+  test('that exits meanwhile is reported with its code and last screen, and not started again', async (t) => {
+    const { open, sshd, log } = await setUp(t, 'ssh+tmux');
+    const script = 'echo "pid $$."; until [ -e go ]; do sleep 0.05; done; echo last words; exit 9';
+    const session = open(sh(script, { restart }));
+    const program = await shownProcess(session);
+    await sshd.down();
+    await log.event('pty-exit');
+    writeFileSync(join(sshd.home, 'go'), '');
+    await gone(program);
+    await sshd.up();
+    assert.deepEqual(outcome(await session.ended()), [9, 'exited', 'none']);
+    assert.match(await session.text(), /last words/);
+  });
+
+  for (const call of ['stop', 'restart']) {
+    test(`is ended by ${call}`, async (t) => {
+      const { open, sshd } = await setUp(t, 'ssh+tmux');
+      const session = open(PARROT);
+      const program = await shownProcess(session);
+      sshd.cut();
+      assert.equal((await session.ended()).cause, 'disconnected');
+      await session[call]();
+      assert.ok(!isAlive(program));
+    });
+  }
+});
+
+describe('what is missing', remoteSuite(), () => {
+  /** A folder for the PATH with nothing in it but these programs. */
+  function only(...programs) {
+    const folder = tempDir();
+    for (const program of programs) symlinkSync(which(program), join(folder, program));
+    return folder;
+  }
+  const TOOLS = ['sh', 'stty', 'head'];
+  const failure = ({ Supervisor, spec }) =>
+    new Supervisor()
+      .open('a', spec)
+      .ended()
+      .catch(({ code, path, message }) => ({ code, path, named: message.includes(path) }));
+
+  for (const program of ['ssh', 'tmux']) {
+    for (const tools of [[], TOOLS]) {
+      test(`${program} missing here, beside [${tools}], is a pty-failed that names it`, async (t) => {
+        const { where } = await setUp(t, program);
+        const host = startHost(t, failure, { input: { spec: where }, env: { PATH: only(...tools) } });
+        assert.deepEqual(await host.report(), { code: 'ENOENT', path: program, named: true });
+      });
+    }
+  }
+
+  test('tmux missing on the ssh host is a pty-failed that names it', async (t) => {
+    const { open, sshd } = await setUp(t, 'ssh+tmux');
+    writeFileSync(join(sshd.home, '.bash_profile'), `PATH=${only(...TOOLS)}`);
+    await assert.rejects(open(PARROT).ended(), { code: 'ENOENT', path: 'tmux', message: /tmux .* on box/ });
+  });
+
+  test("stop gets through although the host's working directory has gone", async (t) => {
+    const { where } = await setUp(t, 'tmux');
+    const folder = join(tempDir(), 'brief');
+    mkdirSync(folder);
+    const main = async ({ Supervisor, spec, folder }) => {
+      process.chdir(folder);
+      const session = new Supervisor().open('a', spec);
+      console.log(await session.waitFor(/pid \d+\./, { timeoutMs: 60_000 }));
+      await new Promise((resolve) => process.stdin.on('end', resolve).resume());
+      await session.stop();
+      return (await session.ended()).signal;
+    };
+    const host = startHost(t, main, { input: { spec: { ...PARROT, ...where }, folder } });
+    await pidOf(host);
+    rmdirSync(folder);
+    host.child.stdin.end();
+    assert.equal(await host.report(), 'SIGTERM');
+  });
+});
