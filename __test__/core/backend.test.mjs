@@ -112,6 +112,35 @@ describe("a backend of the caller's own", { concurrency: 4 }, () => {
     assert.deepEqual([exitCode, signal, cause, pty.calls], [null, null, 'stopped', ['kill']]);
   });
 
+  /** Output that never falls silent for long enough to pass for the end. */
+  function trickle(t, pty) {
+    const timer = setInterval(() => pty.stream.push('.'), 5);
+    t.after(() => clearInterval(timer));
+  }
+
+  localTest('that trickles output and never exits runs on, and stop() still ends it', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const pty = fakePty({ obeysKill: false });
+    trickle(t, pty);
+    const session = supervisor.open('a', { backend: () => pty, graceMs: 20 });
+    await log.output('.'.repeat(30));
+    assert.equal(session.state, 'running');
+    await inTime(session.stop(), 'stop');
+    const { exitCode, cause } = await session.ended();
+    assert.deepEqual([exitCode, cause, pty.calls, pty.stream.destroyed], [null, 'stopped', ['kill'], true]);
+  });
+
+  localTest('that exits and trickles output for ever still ends, with its code', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const pty = fakePty();
+    trickle(t, pty);
+    const session = supervisor.open('a', { backend: () => pty, graceMs: 20 });
+    await log.output('.');
+    pty.exitAndStayOpen({ exitCode: 3 });
+    const { exitCode, cause } = await inTime(session.ended(), 'the exit');
+    assert.deepEqual([exitCode, cause, pty.stream.destroyed], [3, 'exited', true]);
+  });
+
   for (const call of ['stop', 'close']) {
     localTest(`that answers after ${call}() has its terminal killed`, async (t) => {
       const { supervisor, log } = await superviseAndRecord(t);

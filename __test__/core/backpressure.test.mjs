@@ -14,6 +14,7 @@ import {
   seeded,
   sh,
   supervise,
+  superviseAndRecord,
   until,
 } from '../support/index.mjs';
 import { answers, ECHO, FLOOD, IDLE, numbers } from './specs.mjs';
@@ -150,19 +151,50 @@ describe('streams', { concurrency: 4 }, () => {
     assert.ok(stream.readableLength <= MOST_WAITING, `${stream.readableLength} bytes wait`);
   });
 
-  test('input that a stream holds for a process that dies never reaches its replacement', async (t) => {
+  const replacers = {
+    'the policy': () => {},
+    'open() in the exit listener': (supervisor) => supervisor.open('a', IDLE),
+    'restart() in the exit listener': (supervisor) => supervisor.get('a').restart({ mode: 'resume' }),
+  };
+  const THEN_ECHO = { raw: true, resume: { command: 'cat', args: [] } };
+  const fill = (stream) => Array.from({ length: 20 }, () => stream.write(Buffer.alloc(1 << 18, 'stale')));
+  for (const [name, replace] of Object.entries(replacers)) {
+    test(`input that a stream holds for a process that dies never reaches one started by ${name}`, async (t) => {
+      const supervisor = await supervise(t);
+      const session = supervisor.open('a', { ...IDLE, ...THEN_ECHO, restart: { when: 'always', delayMs: 1 } });
+      const log = record(session);
+      const stream = session.stream().resume();
+      await session.started();
+      fill(stream);
+      session.once('pty-exit', () => replace(supervisor));
+      session.signal('SIGKILL');
+      await log.nth(2, 'pty-started');
+      stream.write('new\n');
+      await log.output('new\n');
+      assert.equal(log.text().slice(0, 100), 'new\n');
+    });
+  }
+
+  test('input that a stream holds for a start that fails never reaches the next one', async (t) => {
     const supervisor = await supervise(t);
-    const restart = { when: 'always', delayMs: 1 };
-    const session = supervisor.open('a', { ...IDLE, raw: true, resume: { command: 'cat', args: [] }, restart });
+    const session = supervisor.open('a', { command: 'no-such-program', ...THEN_ECHO });
     const log = record(session);
     const stream = session.stream().resume();
-    await session.started();
-    for (let count = 0; count < 20; count += 1) stream.write(Buffer.alloc(1 << 18, 'stale'));
-    session.signal('SIGKILL');
-    await log.nth(2, 'pty-started');
-    stream.write('new\n');
+    fill(stream);
+    session.once('pty-failed', () => [session.restart({ mode: 'resume' }), stream.write('new\n')]);
     await log.output('new\n');
     assert.equal(log.text().slice(0, 100), 'new\n');
+  });
+
+  test('input that a stream holds for a process on its way reaches it, however often it is asked for', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const session = supervisor.open('a', { command: 'cat', raw: true });
+    const stream = session.stream().resume();
+    fill(stream);
+    supervisor.open('a', IDLE).restart({ mode: 'resume' });
+    stream.write('end\n');
+    await log.output('end\n');
+    assert.equal(log.bytes().length, 20 * (1 << 18) + 4);
   });
 
   test('destroying a stream stops nothing, and lets a blocked process go on', async (t) => {

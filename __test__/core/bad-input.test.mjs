@@ -33,6 +33,9 @@ const BAD_SPECS = {
     { env: { 'A\0': '' } },
     { env: { 'A=B': '' } },
     { env: { '': 'x' } },
+    { env: new Map([['A', '1']]) },
+    { env: Promise.resolve({}) },
+    { resume: { env: Promise.resolve({}) } },
   ],
   cols: BAD_SIZES.map((cols) => ({ cols })),
   rows: BAD_SIZES.map((rows) => ({ rows })),
@@ -46,8 +49,8 @@ const BAD_SPECS = {
   raw: [{ raw: 'yes' }],
   descendants: [{ descendants: 'spare' }],
   launch: [{ launch: 'cat' }],
-  resume: [{ resume: '--continue' }],
-  metadata: [{ metadata: circular }, { metadata: 1n }, { metadata: () => {} }],
+  resume: [{ resume: '--continue' }, { resume: Promise.resolve({}) }],
+  metadata: [{ metadata: circular }, { metadata: 1n }, { metadata: () => {} }, { metadata: Promise.resolve(1) }],
   columns: [{ columns: 80 }, { resume: { columns: 80 } }, { restart: { when: 'always', columns: 80 } }],
 };
 
@@ -73,7 +76,8 @@ describe('bad input', () => {
     const { supervisor } = await superviseAndRecord(t);
     for (const id of ['', 'a\0b', 'half \ud83d', 7, undefined, null])
       assertRefused(() => supervisor.open(id, IDLE), 'id');
-    for (const spec of [null, 'cat', ['cat']]) assertRefused(() => supervisor.open('a', spec), 'spec', [TypeError]);
+    for (const spec of [null, 'cat', ['cat'], Promise.resolve(IDLE)])
+      assertRefused(() => supervisor.open('a', spec), 'spec', [TypeError]);
     assertRefused(() => supervisor.open('a', { ['x'.repeat(1e6)]: 1 }), 'xxx');
     assertRefused(() => supervisor.open('a', IDLE, { mode: 'again' }), 'mode');
     assertRefused(() => supervisor.open('a', IDLE, { mood: 'fresh' }), 'mood');
@@ -94,6 +98,8 @@ describe('bad input', () => {
     }
     assertRefused(() => session.restart({ mode: 'again' }), 'mode');
     assertRefused(() => session.restart({ mood: 'fresh' }), 'mood');
+    assertRefused(() => supervisor.open('a', ECHO, { mode: 'again' }), 'mode');
+    assertRefused(() => supervisor.open('a', ECHO, 'resume'), 'options');
     await answers(session, log);
     assert.deepEqual([log.outline(), session.state, session.cols, session.rows], [['pty-started'], 'running', 80, 24]);
   });

@@ -110,6 +110,46 @@ describe('events', { concurrency: 4 }, () => {
     }
   });
 
+  test('an app that edits an event changes nothing of the session', async (t) => {
+    const supervisor = await supervise(t);
+    const session = supervisor.open('a', ECHO);
+    const [sent, relayed] = [[], []];
+    function spoil(event) {
+      event.survivors?.push(7);
+      if (event.error) event.error.code = 'spoilt';
+      for (const name of Object.keys(event)) event[name] = 'spoilt';
+    }
+    for (const type of EVENT_TYPES) {
+      session.on(type, (event) => [sent.push(structuredClone(event)), spoil(event)]);
+      supervisor.on(type, () => relayed.push(type));
+    }
+    spoil(await session.started());
+    assert.deepEqual(await session.started(), sent[0]);
+    assert.deepEqual([session.epoch, session.pid, session.cols], [sent[0].epoch, sent[0].pid, 80]);
+    session.write('still there');
+    await session.waitFor('still there');
+    await session.stop();
+    spoil(await session.ended());
+    assert.deepEqual(await session.ended(), sent.at(-1));
+    await assert.rejects(supervisor.open('a', { command: 'no-such-program' }).started());
+    await assert.rejects(session.ended(), { code: 'ENOENT' });
+    await session.close();
+    assert.deepEqual(
+      relayed,
+      sent.map(({ type }) => type),
+    );
+  });
+
+  test('a signal may be given by either of its names', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const session = supervisor.open('a', sh("trap 'echo abort' ABRT; echo ready; while :; do read line; done"));
+    await log.output('ready');
+    session.signal('SIGIOT');
+    await log.output('abort');
+    session.signal('SIGPOLL');
+    assert.equal((await session.ended()).signal, 'SIGIO');
+  });
+
   for (const signal of ['SIGKILL', 'SIGTERM', 'SIGHUP', 'SIGINT', 'SIGPIPE', 'SIGUSR1', 'SIGALRM']) {
     test(`death by ${signal} is exitCode null with the signal's name`, async (t) => {
       const supervisor = await supervise(t);

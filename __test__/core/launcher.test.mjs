@@ -101,6 +101,7 @@ describe('launchers', { concurrency: 4 }, () => {
     'throws what is no Error': [() => Promise.reject('no token'), /no token/],
     'answers with a wrong field': [() => ({ args: 'one' }), /args/],
     'answers with a NUL': [() => ({ command: 'ca\0t' }), /command/],
+    'forgets an await': [() => ({ env: Promise.resolve({}) }), /env/],
   };
   for (const [fault, [launch, message]] of Object.entries(faulty)) {
     localTest(`a launcher that ${fault} is one pty-failed, and is not retried`, async (t) => {

@@ -136,6 +136,23 @@ describe('output', () => {
     });
   }
 
+  test('a first listener that is added after awaits that follow write() misses nothing', async (t) => {
+    const supervisor = await supervise(t);
+    const session = supervisor.open('a', sh('echo ready; read line; echo "got $line"', { raw: true }));
+    await session.waitFor('ready');
+    // From a callback, ticks run before microtasks. From a promise's continuation they run after.
+    const log = await new Promise((resolve) =>
+      setImmediate(async () => {
+        session.write('this\n');
+        for (let count = 0; count < 10; count += 1) await session.started();
+        block(50);
+        resolve(record(session));
+      }),
+    );
+    await session.ended();
+    assert.equal(log.text(), 'got this\n');
+  });
+
   test('nothing is lost when one listener takes over from another', async (t) => {
     const supervisor = await supervise(t);
     const session = supervisor.open('a', { command: 'seq', args: ['1000000'], raw: true });

@@ -7,10 +7,11 @@ import type { Call, Interest, Message, Status } from '../protocol.js';
 import type { Events, PtyExit, SessionEvent, SessionState, SessionStateChange } from '../types/events.js';
 import type { StartOptions } from '../types/session.js';
 import type { Json, SessionSpec } from '../types/spec.js';
+import { refuseBlanks } from './blanks.js';
 import { SessionHandle } from './handle.js';
 import { Input } from './input.js';
 import { OutputInterest } from './interest.js';
-import { Mirror } from './mirror.js';
+import { copyExit, Mirror } from './mirror.js';
 import { Port } from './port.js';
 import { splitSpec, surroundings } from './spec.js';
 import { Starter } from './starter.js';
@@ -19,7 +20,7 @@ import { Views } from './views.js';
 
 /** Turns one session's calls into commands, and its messages into events. */
 export class SessionClient {
-  readonly mirror = new Mirror();
+  readonly mirror = new Mirror(() => this.#streams.forEach((stream) => stream.dropBufferedInput()));
   readonly port: Port;
   readonly interest: OutputInterest;
   readonly input: Input;
@@ -52,11 +53,12 @@ export class SessionClient {
     this.session = new SessionHandle(this);
   }
 
-  open(spec: SessionSpec, options: StartOptions = {}): void {
+  open(spec: SessionSpec, options?: StartOptions): void {
     const { mirror } = this;
+    if (options !== undefined) this.#checkOptions(options);
     if (mirror.isComing && !mirror.expecting) {
       this.port.send('expect');
-      mirror.expecting = true;
+      mirror.expect();
     }
     if (mirror.isComing || mirror.state === 'running') return;
 
@@ -64,9 +66,9 @@ export class SessionClient {
     if (typeof this.id === 'string' && /\p{Surrogate}/u.test(this.id)) throw wrongType('id', 'well-formed Unicode');
     const { hooks, data } = splitSpec(spec);
     for (const name in data) if (data[name] === null) throw wrongType(`spec.${name}`, 'a value or undefined, not null');
-    expectObject('options', options);
-    const call = this.port.send({ open: { spec: data, options, host: surroundings() } });
-    mirror.askedToStart(call, options.mode ?? (this.#announced ? undefined : 'fresh'));
+    refuseBlanks('spec', spec);
+    const call = this.port.send({ open: { spec: data, options: options ?? {}, host: surroundings() } });
+    mirror.askedToStart(call, options?.mode ?? (this.#announced ? undefined : 'fresh'));
     this.#lastOpen = this.#lastResize = call;
     this.#starter.hooks = hooks;
     this.size = { cols: spec.cols ?? this.size.cols, rows: spec.rows ?? this.size.rows };
@@ -77,15 +79,13 @@ export class SessionClient {
   }
 
   restart(options: StartOptions = {}): void {
-    expectObject('options', options);
+    this.#checkOptions(options);
     const mode = options.mode ?? 'fresh';
     // The process may have started already, but the caller cannot know that, and is promised one start.
-    const isShared = this.mirror.state === 'starting' && this.mirror.askedMode === mode;
-    if (isShared) return this.port.channel.check(this.id, { restart: { options, host: { env: '' } } });
+    if (this.mirror.state === 'starting' && this.mirror.askedMode === mode) return;
 
     const call = this.port.send({ restart: { options, host: surroundings() } });
     if (call === 0) return;
-    if (this.mirror.state === 'running') this.#dropBufferedInput();
     this.mirror.askedToStart(call, mode);
     this.#updateBusy();
   }
@@ -95,7 +95,6 @@ export class SessionClient {
     this.interest.expectOutput();
     const call = this.port.send('stop');
     this.mirror.askedToEnd(call, 'stopping');
-    this.#dropBufferedInput();
     // The session can only fail to reply by closing, and then the process is gone too.
     return this.port.reply<void>(call).catch(() => {});
   }
@@ -148,7 +147,7 @@ export class SessionClient {
         break;
       case 'prepare':
         if (!this.mirror.isCurrent(message)) break;
-        this.#starter.prepare(message, this.size, this.mirror.lastExit && { ...this.mirror.lastExit });
+        this.#starter.prepare(message, this.size, this.mirror.lastExit && copyExit(this.mirror.lastExit));
         break;
       case 'backend':
         this.#starter.obey(message.start, message.order, message.size);
@@ -186,10 +185,17 @@ export class SessionClient {
     this.#starter.cancel();
     const status = { call: Infinity, state: 'closed' } as const;
     for (const event of endings) {
+      const forViews = structuredClone(event);
       this.#handleEvent(status, event);
-      this.views.showAll(event);
+      this.views.showAll(forViews);
     }
     this.#handleEvent(status, { type: 'session-closed', id });
+  }
+
+  /** Apart from sending them, for they are wrong even in a call that starts nothing. */
+  #checkOptions(options: StartOptions): void {
+    expectObject('options', options);
+    this.port.channel.check(this.id, { restart: { options, host: { env: '' } } });
   }
 
   #handleEvent(status: Status, event: SessionEvent): void {
@@ -213,7 +219,7 @@ export class SessionClient {
         break;
       case 'session-closed':
         this.#afterMessage();
-        this.views.showAll(event);
+        this.views.showAll({ ...event });
         this.port.abandonReplies();
         this.#closed?.resolve?.();
         break;
@@ -233,7 +239,6 @@ export class SessionClient {
   #afterMessage(): void {
     const { state } = this.mirror;
     if (state !== this.#announced) {
-      if (this.#announced === 'running' && !this.mirror.expecting) this.#dropBufferedInput();
       this.#announced = state;
       this.#emit({ type: 'session-state', id: this.id, state });
     }
@@ -242,8 +247,9 @@ export class SessionClient {
   }
 
   #emit(event: SessionEvent | SessionStateChange): void {
-    callListener(() => this.session.emit(event.type, event as never));
-    callListener(() => this.#supervisor.emit(event.type, event as never));
+    const { type } = event;
+    callListener(() => this.session.emit(type, event as never));
+    callListener(() => this.#supervisor.emit(type, event as never));
   }
 
   #wantedInterest(): Interest {
@@ -251,10 +257,6 @@ export class SessionClient {
     if (this.#streams.some((stream) => stream.isFull)) return 'paused';
     const listeners = this.session.listenerCount('pty-data') + this.#supervisor.listenerCount('pty-data');
     return listeners + this.#streams.length > 0 ? 'flowing' : 'none';
-  }
-
-  #dropBufferedInput(): void {
-    for (const stream of this.#streams) stream.dropBufferedInput();
   }
 
   #finishStreamsIfOver(): void {

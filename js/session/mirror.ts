@@ -33,6 +33,9 @@ export class Mirror {
   #starts: Waiter<PtyStarted>[] = [];
   #ends: Waiter<PtyExit>[] = [];
 
+  /** `recipientChanged` is called when input starts to go to another process, before any can be written for it. */
+  constructor(private readonly recipientChanged: () => void) {}
+
   /** The start of the process that is alive, even if it is being ended. */
   get alive(): PtyStarted | null {
     return this.lastStart?.epoch === this.lastExit?.epoch ? null : this.lastStart;
@@ -50,11 +53,17 @@ export class Mirror {
     return call >= this.#turn;
   }
 
+  expect(): void {
+    if (!this.expecting) this.recipientChanged();
+    this.expecting = true;
+  }
+
   askedToStart(call: Call, mode: Mode | undefined): void {
     this.#turn = call;
     this.state = 'starting';
-    this.expecting = this.owesOutcome = true;
+    this.owesOutcome = true;
     this.askedMode = mode;
+    this.expect();
   }
 
   askedToEnd(call: Call, state: 'stopping' | 'closed'): void {
@@ -87,7 +96,7 @@ export class Mirror {
       this.owesOutcome = !this.isCurrent(status) && this.expecting;
     // Copies, both ways: the app may edit what it is given.
     if (event?.type === 'pty-started') [this.lastStart, this.#failure] = [{ ...event }, null];
-    if (event?.type === 'pty-exit') this.lastExit = { ...event };
+    if (event?.type === 'pty-exit') this.lastExit = copyExit(event);
     if (event?.type === 'pty-failed') this.#failure = { ...event.error };
     if (event?.type === 'session-closed') [this.state, this.finished] = ['closed', true];
 
@@ -101,6 +110,7 @@ export class Mirror {
   }
 
   #enter(state: SessionState): void {
+    if (state === 'running' && this.state !== 'running' && !this.expecting) this.recipientChanged();
     this.state = state;
     if (!this.isComing) [this.expecting, this.askedMode] = [false, undefined];
   }
@@ -125,7 +135,7 @@ export class Mirror {
 
   #tellEnding(waiter: Waiter<PtyExit>): void {
     const failure = this.#failure;
-    if (this.lastExit && (!failure || isCancellation(failure))) waiter.resolve({ ...this.lastExit });
+    if (this.lastExit && (!failure || isCancellation(failure))) waiter.resolve(copyExit(this.lastExit));
     else waiter.reject(failure ? toError(failure) : closedError('session'));
   }
 
@@ -135,6 +145,10 @@ export class Mirror {
     promise.catch(() => {});
     return promise;
   }
+}
+
+export function copyExit(exit: PtyExit): PtyExit {
+  return { ...exit, survivors: [...exit.survivors] };
 }
 
 function isCancellation({ code }: Failure): boolean {

@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 
 import type { BackendOrder, Command, Failure, Prepare, Size } from '../protocol.js';
 import type { CustomPty, Launch, Start } from '../types/spec.js';
+import { refuseBlanks } from './blanks.js';
 import { CustomTerminal, discard, expectCustomPty } from './custom.js';
 import type { Port } from './port.js';
 import { type Hooks, surroundings } from './spec.js';
@@ -60,6 +61,7 @@ export class Starter {
   async #askLauncher(start: number, launcher: NonNullable<Hooks['launch']>, details: Start): Promise<void> {
     try {
       const launch = await launcher(details);
+      refuseBlanks('launch', launch);
       this.port.send({ prepared: { start, host: surroundings(), launch } });
     } catch (error) {
       this.port.send({ prepared: { start, failure: hookFailure('launch', error) } });
