@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { Duplex } from 'node:stream';
+import { Duplex, PassThrough } from 'node:stream';
 import { describe } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inTime, localTest, superviseAndRecord, until } from '../support/index.mjs';
+import { block, inTime, localTest, superviseAndRecord, until } from '../support/index.mjs';
 import { numbers, slowLauncher } from './specs.mjs';
 
 /** A terminal that a test plays by hand. `calls` holds what the session did to it. */
@@ -24,9 +24,12 @@ function fakePty({ obeysKill = true } = {}) {
 /** A real process behind pipes. */
 function piped({ launch }) {
   const child = spawn(launch.command, launch.args);
+  // Node destroys `stdin` at the exit, and `Duplex.from` would then destroy `stdout` too, with what is unread.
+  const writable = new PassThrough();
+  writable.pipe(child.stdin);
   return {
     pid: child.pid,
-    stream: Duplex.from({ readable: child.stdout, writable: child.stdin }),
+    stream: Duplex.from({ readable: child.stdout, writable }),
     exited: once(child, 'exit').then(([exitCode, signal]) => ({ exitCode, signal })),
     resize() {},
     kill: () => child.kill(),
@@ -62,6 +65,34 @@ describe("a backend of the caller's own", { concurrency: 4 }, () => {
     assert.equal((await session.ended()).exitCode, 0);
     assert.ok(log.bytes().equals(numbers(1e6)));
   });
+
+  localTest('loses nothing that arrives while JavaScript is blocked after the exit', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const pty = piped({ launch: { command: 'sh', args: ['-c', 'read line; echo late'] } });
+    const { exited, exitAndStayOpen } = fakePty();
+    const session = supervisor.open('a', { backend: () => ({ ...pty, exited }) });
+    await session.started();
+    await exitAndStayOpen({ exitCode: 0 });
+    pty.stream.write('\n');
+    block(1500); // Timers that are due by then run before the pipe is read.
+    await session.ended();
+    assert.equal(log.text(), 'late\n');
+  });
+
+  for (const objectMode of [false, true]) {
+    localTest(`loses nothing that its stream holds when it breaks (objectMode: ${objectMode})`, async (t) => {
+      const { supervisor, log } = await superviseAndRecord(t);
+      const pty = { ...fakePty({ obeysKill: false }), stream: new PassThrough({ objectMode }) };
+      const session = supervisor.open('a', { backend: () => pty, graceMs: 20 });
+      await session.started();
+      pty.stream.push('x'.repeat(1 << 20));
+      assert.ok(pty.stream.isPaused());
+      for (const word of ['last ', 'words']) pty.stream.push(word);
+      pty.stream.destroy(new Error('the link broke'));
+      assert.equal((await session.ended()).cause, 'disconnected');
+      assert.equal(log.text().slice(1 << 20), 'last words');
+    });
+  }
 
   localTest('is paused while nobody reads', async (t) => {
     const { supervisor } = await superviseAndRecord(t);

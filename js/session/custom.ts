@@ -51,12 +51,13 @@ export class CustomTerminal {
   ) {
     const { stream, pid } = pty;
     report({ opened: { pid: Number.isInteger(pid) && Number(pid) >>> 0 === pid ? pid : null } });
-    stream.on('data', (chunk: Buffer | string) => this.#receive(chunk)).resume();
+    stream.on('data', this.#receive).resume();
     stream.on('error', () => this.#kill());
     finished(stream, { writable: false }, () => {
+      attempt(() => this.#takeTheRest());
       this.#streamEnded = true;
       if (this.#exit) this.#finish();
-      else this.#deadline ??= setTimeout(() => this.#finish(), graceMs);
+      else this.#deadline ??= this.#finishIn(graceMs);
     });
     pty.exited.then(
       (exit) => {
@@ -88,14 +89,14 @@ export class CustomTerminal {
     }
   }
 
-  #receive(chunk: Buffer | string): void {
+  readonly #receive = (chunk: Buffer | string): void => {
     if (this.#over) return;
     const bytes = typeof chunk === 'string' ? Buffer.from(chunk, this.pty.stream.readableEncoding ?? 'utf8') : chunk;
     if (bytes.length > 0) this.report({ output: { bytes } });
     this.#untaken += bytes.length;
     if (this.#untaken >= OUTPUT_LIMIT) this.pty.stream.pause();
     this.#awaitSilence();
-  }
+  };
 
   #signal(signal: NodeJS.Signals): unknown {
     if (this.pty.signal) return this.pty.signal(signal);
@@ -107,13 +108,14 @@ export class CustomTerminal {
     if (this.#killed || this.#over) return;
     this.#killed = true;
     clearTimeout(this.#deadline);
-    this.#deadline = setTimeout(() => this.#finish(), this.graceMs);
+    this.#deadline = this.#finishIn(this.graceMs);
     if (this.#exit) this.#awaitSilence();
     else attempt(() => this.pty.kill());
   }
 
   #awaitSilence(): void {
     clearTimeout(this.#silence);
+    this.#silence = undefined;
     if (!this.#exit || this.#over) return;
     if (this.#untaken >= OUTPUT_LIMIT && !this.#killed) {
       // The reader is behind, so neither silence nor time says that the output is over.
@@ -122,14 +124,28 @@ export class CustomTerminal {
       return;
     }
     // A descendant may keep the stream trickling for ever.
-    this.#deadline ??= setTimeout(() => this.#finish(), SILENCE_MS.afterExit + this.graceMs);
-    this.#silence = setTimeout(() => this.#finish(), this.#killed ? SILENCE_MS.afterKill : SILENCE_MS.afterExit);
+    this.#deadline ??= this.#finishIn(SILENCE_MS.afterExit + this.graceMs);
+    this.#silence = this.#finishIn(this.#killed ? SILENCE_MS.afterKill : SILENCE_MS.afterExit);
+  }
+
+  /** After JavaScript has been blocked, timers run first. Output that came meanwhile gets its turn before the end. */
+  #finishIn(ms: number): NodeJS.Timeout {
+    const isStillSet = (): boolean => timer === this.#deadline || timer === this.#silence;
+    const timer = setTimeout(() => setImmediate(() => isStillSet() && this.#finish()), ms);
+    return timer;
+  }
+
+  /** What a paused stream holds was written before the end. A destroyed one emits no more, but can still be read. */
+  #takeTheRest(): void {
+    const stream = this.pty.stream.off('data', this.#receive).pause();
+    for (let reads = stream.readableObjectMode ? stream.readableLength : 1; reads > 0; reads -= 1) {
+      this.#receive(stream.read() ?? '');
+    }
   }
 
   #finish(): void {
     if (this.#over) return;
-    // What a paused stream holds was written before the exit. The read comes back as a `data` event.
-    attempt(() => this.pty.stream.read());
+    attempt(() => this.#takeTheRest());
     if (!this.#exit && !this.#killed) attempt(() => this.pty.kill());
     this.#over = true;
     clearTimeout(this.#deadline);
