@@ -80,6 +80,13 @@ pub struct NodePty {
     pub command_line: Option<Text>,
 }
 
+impl NodePty {
+    /// `ptyvisor/node-pty` always gives `utf8`.
+    pub fn is_used(&self) -> bool {
+        self.utf8.is_some()
+    }
+}
+
 /// `None` removes a variable.
 pub type Variables = BTreeMap<VariableName, Option<Text>>;
 

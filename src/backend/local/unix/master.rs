@@ -34,7 +34,7 @@ pub struct Ends {
 }
 
 impl Master {
-    pub fn open(size: PtySize, raw: bool, utf8: bool) -> io::Result<(Self, Ends)> {
+    pub fn open(size: PtySize, raw: bool, input: InputModes) -> io::Result<(Self, Ends)> {
         let master = fs::open("/dev/ptmx", OPEN | OFlags::NONBLOCK, fs::Mode::empty())?;
         grantpt(&master)?;
         unlockpt(&master)?;
@@ -44,7 +44,7 @@ impl Master {
         if raw {
             settings.make_raw();
         }
-        settings.input_modes.set(InputModes::IUTF8, utf8);
+        settings.input_modes = settings.input_modes.difference(InputModes::IUTF8) | input;
         termios::tcsetattr(&slave, OptionalActions::Now, &settings)?;
         termios::tcsetwinsize(&slave, winsize(size))?;
         Ok((Self(watch(master.try_clone()?)?), Ends { master, slave }))

@@ -19,6 +19,7 @@ use portable_pty::MasterPty;
 use ptyvisor_keeper::Process;
 use ptyvisor_keeper::protocol::{Plan, Request};
 use rustix::fs::{Access, access};
+use rustix::termios::InputModes;
 use writer::Writer;
 
 use super::{Program, pty_size};
@@ -38,13 +39,16 @@ pub fn default_shell(host: &Host) -> String {
 
 pub async fn start(program: Program, binaries: Arc<Path>) -> Result<Box<dyn Terminal>, Failure> {
     let Program { command, args, env, cwd, size, raw, grace, keep_descendants, node_pty } = program;
-    let utf8 = node_pty.utf8 != Some(false);
+    let mut input = InputModes::empty();
+    input.set(InputModes::IUTF8, node_pty.utf8 != Some(false));
+    // With node-pty, any key undoes a Ctrl-S.
+    input.set(InputModes::IXANY, node_pty.is_used());
     let [uid, gid] = [node_pty.uid, node_pty.gid].map(|id| id.map(|id| id.0));
-    let (master, ends) = Master::open(pty_size(size), raw, utf8).map_err(|error| refusal::no_terminal(&error))?;
+    let (master, ends) = Master::open(pty_size(size), raw, input).map_err(|error| refusal::no_terminal(&error))?;
     let plan = Plan { command, args, env, cwd, grace_ms: grace.as_millis() as u32, keep_descendants, uid, gid };
     let keeper = Keeper::start(executable::keeper(&binaries), plan, ends).await?;
-    let master = Arc::new(master);
-    Ok(Box::new(LocalTerminal { writer: Arc::new(Writer::new(master.clone(), raw)), master, keeper, last_words: None }))
+    let (master, last_words) = (Arc::new(master), cfg!(target_os = "macos").then(LastWords::new));
+    Ok(Box::new(LocalTerminal { writer: Arc::new(Writer::new(master.clone(), raw)), master, keeper, last_words }))
 }
 
 struct LocalTerminal {
@@ -54,20 +58,16 @@ struct LocalTerminal {
     last_words: Option<LastWords>,
 }
 
-impl LocalTerminal {
-    fn hand_over_last_words(&mut self, output: &mut Vec<u8>) -> bool {
-        let held = self.last_words.as_mut().map(|last_words| &mut last_words.held).filter(|held| !held.is_empty());
-        held.map(|held| output.append(held)).is_some()
-    }
-}
-
 impl Terminal for LocalTerminal {
     fn pid(&self) -> Option<u32> {
         Some(self.keeper.leader)
     }
 
     fn poll_read(&mut self, cx: &mut Context, output: &mut Vec<u8>) -> Poll<()> {
-        if self.hand_over_last_words(output) { Poll::Ready(()) } else { self.master.poll_read(cx, output) }
+        match &mut self.last_words {
+            Some(last_words) => last_words.poll_read(cx, &self.master, output),
+            None => self.master.poll_read(cx, output),
+        }
     }
 
     fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
@@ -95,7 +95,7 @@ impl Terminal for LocalTerminal {
             last_words.collect(cx, &self.master, self.keeper.leader);
         }
         let exit = ready!(self.keeper.poll_exit(cx));
-        self.hand_over_last_words(output);
+        output.extend(self.last_words.take().map(|last_words| last_words.held).unwrap_or_default());
         self.master.drain(output);
         Poll::Ready(exit)
     }
@@ -122,8 +122,5 @@ impl Terminal for LocalTerminal {
 
     fn end(&mut self, _: ExitCause) {
         self.keeper.ask(Request::End);
-        if cfg!(target_os = "macos") {
-            self.last_words.get_or_insert_with(LastWords::new);
-        }
     }
 }
