@@ -354,7 +354,7 @@ export interface IPty {
   readonly process: string;
   handleFlowControl: boolean;
   readonly onData: IEvent<string>;
-  /** Follows the last output. After a signal, `exitCode` is 0 and `signal` is its number. */
+  /** Follows the last output. After a signal, `exitCode` is 0 and `signal` is its number. Windows has none. */
   readonly onExit: IEvent<{
     exitCode: number;
     signal?: number;
@@ -385,5 +385,7 @@ export interface Pty extends IPty, Stream {
 export declare function spawn(file?: string, args?: string[] | string, options?: IPtyForkOptions | IWindowsPtyForkOptions): Pty;
 /** @deprecated An older name of `spawn`. */
 export declare const fork: typeof spawn;
+/** @deprecated An older name of `spawn`. */
+export declare const createTerminal: typeof spawn;
 
 export {};

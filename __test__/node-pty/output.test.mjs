@@ -40,6 +40,7 @@ test('an encoding applies both ways, and null gives Buffers', async (t) => {
   await latin.shows(/^é\r\n e9 0a/);
 
   assert.equal(await outputOf(t, 'printf four', { encoding: 'base64' }), btoa('four'));
+  assert.equal(await outputOf(t, 'printf é', { encoding: '' }), 'é');
 
   const raw = watchScript(t, "printf '\\377'; read line", { encoding: null });
   await raw.shows(/./);
@@ -47,6 +48,19 @@ test('an encoding applies both ways, and null gives Buffers', async (t) => {
   raw.pty.setEncoding('hex');
   raw.pty.write(Buffer.from('A'));
   await raw.shows('41');
+});
+
+test('write takes an ArrayBuffer or an array of bytes', async (t) => {
+  const { pty, shows } = watchScript(t, 'read line; echo "got $line."');
+  pty.write(Uint8Array.of(0x61).buffer);
+  pty.write([0x62, 0x0d]);
+  await shows('got ab.');
+});
+
+test('any key undoes a Ctrl-S', async (t) => {
+  const { pty, shows } = watchScript(t, 'read line; echo "got $line."');
+  pty.write('\x13a\r');
+  await shows('got a.');
 });
 
 test('the terminal edits lines as UTF-8 only when that is the encoding', async (t) => {

@@ -6,12 +6,13 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { isatty } from 'node:tty';
 import { spawn as spawnOfRoot } from 'ptyvisor';
-import { spawn } from 'ptyvisor/node-pty';
+import { createTerminal, fork, spawn } from 'ptyvisor/node-pty';
+import { toExit } from '../../dist/node-pty/signals.js';
 import { footprint, gone, isAlive, own, processInfo, root, signalOwn } from '../support/index.mjs';
 import { startHost, startProgram, tempDir, tempFile, until } from '../support/index.mjs';
 import { outputOf, watchScript, watchSpawn } from './support.mjs';
 
-const { SIGHUP, SIGKILL, SIGTERM } = constants.signals;
+const { SIGHUP, SIGIO, SIGKILL, SIGTERM } = constants.signals;
 
 async function environmentOf(t, options) {
   const { exit, text } = watchSpawn(t, '/usr/bin/env', [], options);
@@ -20,7 +21,7 @@ async function environmentOf(t, options) {
 }
 
 test('the root entry has the same spawn, for an npm alias', () => {
-  assert.equal(spawnOfRoot, spawn);
+  for (const alias of [spawnOfRoot, fork, createTerminal]) assert.equal(alias, spawn);
   assert.equal(createRequire(import.meta.url)('ptyvisor/node-pty').spawn, spawn);
 });
 
@@ -120,7 +121,7 @@ test('a wrong argument throws, and names itself', () => {
     ['args', ['a\0b'], {}],
     ['options', [], 'none'],
     ['cols', [], { cols: -1 }],
-    ['rows', [], { rows: 70_000 }],
+    ['rows', [], { rows: Infinity }],
     ['cols', [], { cols: '80' }],
     ['cwd', [], { cwd: 1 }],
     ['env', [], { env: 'A=1' }],
@@ -153,11 +154,25 @@ test('kill sends SIGHUP, or the signal given, even in the tick of the spawn', as
     [undefined, SIGHUP],
     ['SIGKILL', SIGKILL],
     [SIGTERM, SIGTERM],
+    ['SIGPOLL', SIGIO],
   ]) {
     const { pty, exit } = watchSpawn(t, 'cat');
     assert.throws(() => pty.kill('SIGNOPE'), /SIGNOPE/);
     pty.kill(given);
     assert.deepEqual(await exit(), { exitCode: 0, signal });
+  }
+});
+
+test('on Windows no forced end looks like success, and exit codes are signed', () => {
+  for (const [exitCode, signal, expected] of [
+    [0, null, 0],
+    [0xc0000005, null, -1073741819],
+    [null, 'SIGINT', -1073741510],
+    [null, 'SIGHUP', -1073741510],
+    [null, 'SIGKILL', 1],
+    [null, null, 1],
+  ]) {
+    assert.deepEqual(toExit({ exitCode, signal }, true), { exitCode: expected });
   }
 });
 
@@ -196,6 +211,8 @@ test('destroy hangs up, lets a program save, and ends one that stays', async (t)
 
 test('resize takes a fraction and a huge width, and refuses what is no size', async (t) => {
   const { pty, shows } = watchScript(t, 'while read line; do stty size; done');
+  pty.resize(100_000, 0.5);
+  assert.deepEqual([pty.cols, pty.rows], [2000, 1]);
   pty.resize(9999, 40.7);
   for (const wrong of [0, -1, NaN, Infinity]) assert.throws(() => pty.resize(wrong, 10), RangeError);
   assert.deepEqual([pty.cols, pty.rows], [2000, 40]);

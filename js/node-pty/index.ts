@@ -16,3 +16,6 @@ export function spawn(
 
 /** @deprecated An older name of `spawn`. */
 export const fork = spawn;
+
+/** @deprecated An older name of `spawn`. */
+export const createTerminal = spawn;

@@ -43,10 +43,12 @@ export function toSpec(file: string | undefined, args: string[] | string | undef
 
 /** node-pty takes a fraction, which comes of dividing pixels, and any width meant to keep lines from wrapping. */
 export function toCells(count: number): number {
-  return typeof count === 'number' && count <= 0xffff ? Math.min(Math.trunc(count), MOST_CELLS) : count;
+  const isSize = typeof count === 'number' && count > 0 && count < Infinity;
+  return isSize ? Math.min(Math.trunc(count) || 1, MOST_CELLS) : count;
 }
 
 export function toEncoding(encoding: string | null = 'utf8'): BufferEncoding | null {
+  if (encoding === '') return 'utf8';
   if (encoding === null || Buffer.isEncoding(encoding)) return encoding;
   throw outOfRange('encoding', `one of Buffer's encodings or null, not ${String(encoding)}`);
 }

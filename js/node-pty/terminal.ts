@@ -1,9 +1,9 @@
-import { constants } from 'node:os';
 import { type Duplex, Stream } from 'node:stream';
 
 import { callListener, expectFunction } from '../errors.js';
 import type { PtyExit } from '../types/events.js';
 import { Decoder, namesUtf8 } from './decoder.js';
+import { signalName, toExit } from './signals.js';
 import { IS_WINDOWS, toCells, toEncoding, toSpec } from './spec.js';
 import { start, type Started } from './start.js';
 import type { IDisposable, IEvent, IPtyForkOptions, Pty } from './types.js';
@@ -81,7 +81,9 @@ export class Terminal extends Stream implements Pty {
     if (this.handleFlowControl && data === this.#flowControl.resume) return this.resume();
     if (!this.readable) return;
     const encoding = this.#inputEncoding;
-    this.#started.session.write(encoding && typeof data === 'string' ? Buffer.from(data, encoding) : data);
+    if (typeof data === 'string') this.#started.session.write(encoding ? Buffer.from(data, encoding) : data);
+    // node-pty takes whatever `Buffer.from` does, such as a WebSocket's ArrayBuffer.
+    else this.#started.session.write(data instanceof Uint8Array ? data : Buffer.from(data));
   }
 
   end(data?: string | Buffer): void {
@@ -95,7 +97,7 @@ export class Terminal extends Stream implements Pty {
   clear(): void {}
 
   setEncoding(encoding: string | null): void {
-    const known = toEncoding(encoding);
+    const known = toEncoding(encoding || null);
     this.#decoder = known ? new Decoder(known) : undefined;
   }
 
@@ -135,23 +137,12 @@ export class Terminal extends Stream implements Pty {
     if (this.readable && data.length > 0) callListener(() => this.emit('data', data));
   }
 
-  #finish({ exitCode, signal }: PtyExit): void {
+  #finish(exit: PtyExit): void {
     this.#emitData(this.#decoder?.end() ?? '');
     this.readable = false;
     callListener(() => this.emit('end'));
     callListener(() => this.emit('close'));
-    // With neither a code nor a signal the process's fate is unknown, which must not look like success.
-    const code = exitCode ?? (signal ? 0 : 1);
-    callListener(() => this.emit('exit', code, IS_WINDOWS ? undefined : signalNumber(signal)));
+    const { exitCode, signal } = toExit(exit, IS_WINDOWS);
+    callListener(() => this.emit('exit', exitCode, signal));
   }
-}
-
-function signalName(signal: string | number): NodeJS.Signals {
-  const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
-  return (name ?? String(signal)) as NodeJS.Signals;
-}
-
-/** A real-time signal has no name but its number, as in `SIG34`. */
-function signalNumber(name: NodeJS.Signals | null): number {
-  return name === null ? 0 : (constants.signals[name] ?? Number(name.slice('SIG'.length)));
 }

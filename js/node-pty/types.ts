@@ -50,7 +50,7 @@ export interface IPty {
   readonly process: string;
   handleFlowControl: boolean;
   readonly onData: IEvent<string>;
-  /** Follows the last output. After a signal, `exitCode` is 0 and `signal` is its number. */
+  /** Follows the last output. After a signal, `exitCode` is 0 and `signal` is its number. Windows has none. */
   readonly onExit: IEvent<{ exitCode: number; signal?: number }>;
   resize(cols: number, rows: number): void;
   /** Does nothing. */

@@ -47,7 +47,12 @@ impl Launch {
         let mut env = Variables(env.iter().map(|(name, value)| Variables::entry(name, value)).collect());
         // Without it no program can open a socket, and many cannot start.
         env.set_unless_set("SystemRoot", &text(&system::root()));
-        let file = find(command, &cwd, &env)?;
+        let system_folder = text(&system::root().join("System32"));
+        let find_in = |path| find(command, Search { cwd: Path::new(&cwd), path, pathext: env.get("PATHEXT") });
+        // node-pty searches the host's PATH, so its callers need not give one.
+        let of_host = std::env::var("PATH").ok().filter(|_| node_pty.is_used());
+        let file = find_in(env.get("PATH").unwrap_or(&system_folder))
+            .or_else(|failure| of_host.as_deref().map_or(Err(failure), find_in))?;
         let args = node_pty.command_line.as_ref().map_or(Arguments::List(args), |line| Arguments::Line(&line.0));
 
         let (executable, command_line) = if lookup::is_batch_file(&file) {
@@ -101,10 +106,7 @@ fn folder(cwd: &str) -> io::Result<String> {
     }
 }
 
-fn find(command: &str, cwd: &str, env: &Variables) -> Result<String, Failure> {
-    let system_folder = text(&system::root().join("System32"));
-    let search =
-        Search { cwd: Path::new(cwd), path: env.get("PATH").unwrap_or(&system_folder), pathext: env.get("PATHEXT") };
+fn find(command: &str, search: Search) -> Result<String, Failure> {
     // In its full form, with backslashes: `cmd` takes a slash in a name for an option.
     let found = search.find(command, Path::is_file).and_then(|file| path::absolute(file).ok());
     found.as_deref().map(text).ok_or_else(|| {
