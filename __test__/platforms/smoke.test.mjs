@@ -4,8 +4,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Supervisor } from 'ptyvisor';
 import nodePty from 'ptyvisor/node-pty';
@@ -35,6 +36,14 @@ async function reportOf(t, spec) {
   const { session, log } = await open(t, { ...spec, env: { ...spec.env, REPORT: file } });
   assert.equal((await inTime(session.ended(), 'the report')).exitCode, 0, log.text());
   return JSON.parse(readFileSync(file, 'utf8'));
+}
+
+/** No event says that every buffer on the way is full, so this waits for the output to stop. */
+async function stalledFlood(t) {
+  const opened = await open(t, role(['flood'], { raw: true, graceMs: 200 }));
+  await inTime(once(opened.session.stream(), 'readable'), 'the flood');
+  for (let seen; seen !== opened.log.events.length; await sleep(300)) seen = opened.log.events.length;
+  return opened;
 }
 
 /** An orphan holds a connection for as long as it lives, which tells its fate without any pid. */
@@ -125,6 +134,11 @@ windowsTest("a .cmd shim is found in the child's PATH, and hands on its argument
   await assert.rejects(session.started(), { code: 'EINVAL', message: /args\[0\]/ });
 });
 
+windowsTest("a PATH that is given beside the host's Path wins", async (t) => {
+  const { env } = await reportOf(t, role(['report'], { env: { Path: 'C:\\host', PATH: 'C:\\given' } }));
+  assert.deepEqual([env.PATH, env.Path], ['C:\\given', undefined]);
+});
+
 test('a failed start names its cause', async (t) => {
   const [missing, text] = [join(tempDir(), 'missing'), tempFile('text.exe', 'No program. '.repeat(20))];
   for (const [spec, code, path] of [
@@ -171,10 +185,15 @@ test('a program that will not end is killed', NO_POLITE_END, async (t) => {
 });
 
 test('a flood that nobody reads can be stopped', async (t) => {
-  const { session, exit } = await open(t, role(['flood'], { raw: true, graceMs: 200 }));
-  await inTime(once(session.stream(), 'readable'), 'the flood');
+  const { session, exit } = await stalledFlood(t);
   await inTime(session.stop(), 'the stop');
   assert.deepEqual((await exit()).survivors, []);
+});
+
+test('a program that is killed while nobody reads it has its exit reported', async (t) => {
+  const { session, exit } = await stalledFlood(t);
+  session.signal('SIGKILL');
+  assert.equal((await exit()).signal, 'SIGKILL');
 });
 
 test('an orphan ends with its session', async (t) => {
@@ -242,4 +261,13 @@ test('ptyvisor/node-pty runs a program', async () => {
   pty.onData((text) => (output += text));
   const { exitCode } = await inTime(new Promise((resolve) => pty.onExit(resolve)), 'the exit');
   assert.deepEqual([exitCode, /size:(\d+x\d+)/.exec(output)?.[1]], [3, '91x17']);
+});
+
+windowsTest("ptyvisor/node-pty looks in the host's PATH, and a kill is no success", async (t) => {
+  const { PATH } = process.env;
+  process.env.PATH = dirname(NODE);
+  t.after(() => (process.env.PATH = PATH));
+  const pty = nodePty.spawn(basename(NODE), [PROGRAM, 'stubborn'], { env: {} });
+  pty.kill();
+  assert.equal((await inTime(new Promise((resolve) => pty.onExit(resolve)), 'the exit')).exitCode, 1);
 });

@@ -30,7 +30,8 @@ pub fn variables(spec: &Spec, launch: &Launch, host: &Host) -> Vec<(String, Stri
         .chain(TERMINAL)
         .map(|(name, value)| (key(name), (name.to_owned(), value.to_owned())))
         .collect();
-    for (name, value) in launch.env.iter().flatten() {
+    // `{ ...process.env, PATH }` also holds the host's `Path` on Windows. As in Node, the name that sorts first wins.
+    for (name, value) in launch.env.iter().flatten().rev() {
         match value {
             Some(value) => variables.insert(key(&name.0), (name.0.clone(), value.0.clone())),
             None => variables.remove(&key(&name.0)),
