@@ -41,7 +41,8 @@ pub async fn dial(address: &Address) -> Result<Option<Stream>, Failure> {
     loop {
         match UnixStream::connect(&address.0).await.and_then(admit) {
             Ok(stream) => return Ok(Some(stream)),
-            Err(error) if is_vacant(&error) => return Ok(None),
+            // On macOS, asking who the peer is fails so if the daemon has just left.
+            Err(error) if is_vacant(&error) || error.kind() == ErrorKind::NotConnected => return Ok(None),
             // More clients are waiting than its queue holds.
             Err(error) if error.kind() == ErrorKind::WouldBlock => tokio::time::sleep(QUEUE_PAUSE).await,
             Err(error) => return Err(address.io_failure("Cannot connect to", &error)),
