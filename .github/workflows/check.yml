@@ -13,9 +13,10 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     container:
-      image: rust:1-bookworm
-      # The tests leave orphans on purpose, and something has to reap them.
-      options: --init
+      # One version, because each brings new lints, and a warning fails the check.
+      image: rust:1.95-bookworm
+      # The tests leave orphans on purpose, and something has to reap them. Electron needs more than 64 MB of shm.
+      options: --init --shm-size=2g
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-node@v6

@@ -15,7 +15,8 @@ let parent;
 export function tempDir() {
   if (!parent) {
     parent = realpathSync(mkdtempSync(join(tmpdir(), 'ptyvisor-test-')));
-    process.on('exit', () => rmSync(parent, { recursive: true, force: true }));
+    // Windows holds on to the files of a process for a moment after its exit.
+    process.on('exit', () => rmSync(parent, { recursive: true, force: true, maxRetries: 10 }));
   }
   return mkdtempSync(join(parent, 't'));
 }
