@@ -110,7 +110,7 @@ impl Requests {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub enum Incoming {
     Message(Message),
     /// Every session has sent `Joined`.

@@ -30,7 +30,7 @@ pub trait Frame: Serialize + DeserializeOwned {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub enum ToDaemon {
     Request(Request),
     /// The answer to the oldest unanswered `Mark`.
@@ -40,7 +40,7 @@ pub enum ToDaemon {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub enum ToClient {
     Message(Message),
     /// Every session has sent `Joined`.

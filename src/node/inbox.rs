@@ -30,7 +30,7 @@ struct Shared {
     receipts: Vec<Box<dyn Send>>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub enum Item {
     Message(Message),
     Notice(Notice),

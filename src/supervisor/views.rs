@@ -52,7 +52,7 @@ impl Job {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one, and all are short-lived")]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one, and all are short-lived")]
 pub enum Shown {
     For(ClientId, Body, Payload),
     /// For every listener.
