@@ -25,7 +25,7 @@ pub use notice::Notice;
 use parser::Parser;
 use terminal::Terminal;
 use views::ViewStream;
-pub use watch::{Pattern, WatchFrom};
+pub use watch::{Outcome, Pattern, TooCostly, WatchFrom, WatchId};
 
 /// How much of the screen `last_lines` shows.
 const LAST_LINES: usize = 10;
@@ -51,8 +51,8 @@ pub struct Fed {
     /// To be written to the program.
     pub answers: Vec<u8>,
     pub notices: Vec<Notice>,
-    /// The watches that are over, with the text that each matched.
-    pub matches: Vec<(u64, String)>,
+    /// The watches that are over.
+    pub matches: Vec<(WatchId, Outcome)>,
     /// What was not parsed because this feed used up its share of work. It must be fed next.
     pub rest: Bytes,
 }
@@ -142,11 +142,11 @@ impl Screen {
     }
 
     /// Returns the match if there is one already. Otherwise it comes in a later [`Fed::matches`].
-    pub fn watch(&mut self, id: u64, pattern: Pattern, from: WatchFrom) -> Option<String> {
+    pub fn watch(&mut self, id: WatchId, pattern: Pattern, from: WatchFrom) -> Option<Outcome> {
         self.terminal.watch(id, pattern, from)
     }
 
-    pub fn unwatch(&mut self, id: u64) {
+    pub fn unwatch(&mut self, id: WatchId) {
         self.terminal.watches.remove(id);
     }
 }

@@ -28,7 +28,7 @@ fn any_size(random: &mut Rng) -> Size {
     Size { cols: random.u16(1..12), rows: random.u16(1..6) }
 }
 
-fn each_seed(check: impl Fn(&mut Rng)) {
+fn each_seed(mut check: impl FnMut(&mut Rng)) {
     let seeds = std::env::var("PTYVISOR_FUZZ_SEEDS").ok().and_then(|count| count.parse().ok()).unwrap_or(300);
     (0..seeds).for_each(|seed| check(&mut Rng::with_seed(seed)));
 }
@@ -49,7 +49,7 @@ fn feed(screen: &mut Screen, bytes: &[u8], mut piece_len: impl FnMut() -> usize)
         rest = rest.slice(len - fed.rest.len()..);
         outcome.for_views.extend(fed.for_views.into_iter().flat_map(|(_, piece)| piece));
         outcome.answers.extend(fed.answers);
-        outcome.matched.extend(fed.matches.into_iter().map(|(id, _)| id));
+        outcome.matched.extend(fed.matches.into_iter().map(|((_, id), _)| id));
     }
     outcome
 }
@@ -92,8 +92,8 @@ fn output_resizes_watches_and_epochs_mix_without_a_panic() {
             match random.u8(..12) {
                 0..4 => screen.resize(any_size(random)),
                 4 => screen.begin(Mode::Resume, any_size(random)),
-                5 => _ = screen.watch(id, pattern, WatchFrom::Now),
-                6 => _ = screen.watch(id, pattern, WatchFrom::Start),
+                5 => _ = screen.watch((0, id), pattern, WatchFrom::Now),
+                6 => _ = screen.watch((0, id), pattern, WatchFrom::Start),
                 _ => _ = screen.snapshot(),
             }
             assert!(screen.text(false).lines().count() <= screen.size().rows.into());
@@ -105,9 +105,9 @@ fn output_resizes_watches_and_epochs_mix_without_a_panic() {
 fn watches_tell_old_text_from_new_after_their_stamps_have_run_out() {
     let mut screen = Screen::new(Size { cols: 80, rows: 24 }, 100);
     feed_whole(&mut screen, "old\r\n");
-    assert_eq!(screen.watch(0, Pattern::text("old"), WatchFrom::Now), None);
+    assert_eq!(screen.watch((0, 0), Pattern::text("old"), WatchFrom::Now), None);
     for id in 1..1000 {
-        assert_eq!(screen.watch(id, Pattern::text("tick"), WatchFrom::Now), None);
+        assert_eq!(screen.watch((0, id), Pattern::text("tick"), WatchFrom::Now), None);
         assert_eq!(feed_whole(&mut screen, "\x1b[9H.").matched, [0; 0]);
         assert_eq!(feed_whole(&mut screen, "\x1b[5Htick").matched, [id]);
     }
@@ -122,4 +122,19 @@ fn a_feed_of_costly_output_ends_early_and_loses_nothing() {
     assert!((1..bytes.len()).contains(&rest.len()));
     feed_whole(&mut screen, rest);
     assert_eq!(screen.text(false), "end");
+}
+
+/// A daemon's client may send any source, not only those that JavaScript accepts.
+#[test]
+fn no_source_of_a_pattern_causes_a_panic() {
+    let pieces: Vec<_> = r"( ( ) ) (?: (?= (?<! (?<n> (?i: [ [^ ] ] { } {2} {3,1} {0,99999999999} * + ? | ^ $ . - -- && \ \1 \0 \k<n> \p{ \p{Lu} \u \ud83d \c \b \W a a 端".split(' ').collect();
+    let mut screen = Screen::new(Size { cols: 20, rows: 4 }, 0);
+    feed_whole(&mut screen, "aa 端\r\nA-a");
+    each_seed(|random| {
+        let source: String = (0..random.usize(..10)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        if let Ok(pattern) = Pattern::regex(&source, ["", "i", "u", "imsv"][random.usize(..4)]) {
+            let found = screen.watch((0, 0), pattern, WatchFrom::Start);
+            assert!(found.and_then(Result::ok).is_none_or(|found| "aa 端\nA-a".contains(&found)), "{source}");
+        }
+    });
 }

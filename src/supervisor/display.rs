@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
+use bytes::BytesMut;
 use futures_util::FutureExt;
 use tokio::task::JoinHandle;
 
@@ -18,6 +19,7 @@ use crate::spec::{ScreenSpec, Size};
 /// Output that may wait for the screen, besides what it is parsing.
 const BACKLOG_LIMIT: usize = 1024 * 1024;
 const LIGHT_OUTPUT: usize = 4096;
+const JOINED_OUTPUT: usize = 32 * 1024;
 /// After a turn this slow, even a little output is kept off the I/O thread.
 const SLOW_TURN: Duration = Duration::from_millis(1);
 /// Then other sessions get the thread.
@@ -79,7 +81,15 @@ impl Display {
     /// Returns what came of the job if it was done on the spot.
     pub fn push(&mut self, job: Job) -> Vec<Shown> {
         self.backlog += job.output_length();
-        self.waiting.push_back(job);
+        match (job, self.waiting.back_mut()) {
+            // Waits search the screen once for each job, however small.
+            (Job::Output(more), Some(Job::Output(bytes))) if bytes.len() + more.len() <= JOINED_OUTPUT => {
+                let mut joined = BytesMut::from(mem::take(bytes));
+                joined.extend_from_slice(&more);
+                *bytes = joined.freeze();
+            }
+            (job, _) => self.waiting.push_back(job),
+        }
         self.work()
     }
 
@@ -95,6 +105,8 @@ impl Display {
     fn work(&mut self) -> Vec<Shown> {
         let mut shown = Vec::new();
         while let Some(viewed) = self.viewed.take_if(|_| !self.waiting.is_empty()) {
+            // A timeout is not held up by output that is slow to parse or to search.
+            self.waiting.make_contiguous().sort_by_key(|job| !viewed.is_urgent(job));
             let light = self.backlog <= LIGHT_OUTPUT
                 && (self.backlog == 0 || self.last_turn < SLOW_TURN)
                 && self.waiting.iter().all(|job| viewed.is_light(job));

@@ -1,6 +1,6 @@
 //! A screen with those who watch it: the views that it feeds and the waits that it ends.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -10,7 +10,7 @@ use super::mailbox::ClientId;
 use crate::error::{Failure, bad_argument};
 use crate::event::{Epoch, Event};
 use crate::protocol::{Body, Call, Payload, Reply};
-use crate::screen::{Fed, Notice, Pattern, Screen, Snapshot, WatchFrom};
+use crate::screen::{Fed, Notice, Outcome, Pattern, Screen, Snapshot, TooCostly, WatchFrom};
 use crate::spec::{Colors, ScreenSpec, Size};
 
 /// What a view may have waiting before it is skipped ahead.
@@ -93,14 +93,13 @@ pub struct Viewed {
     epoch: Epoch,
     ending: Option<Box<Event>>,
     views: Vec<View>,
-    waits: HashMap<u64, Asker>,
-    waits_made: u64,
+    waits: HashSet<Asker>,
 }
 
 impl Viewed {
     pub fn new(spec: ScreenSpec, size: Size) -> Self {
         let (screen, epoch) = (blank_screen(spec, size), Epoch::default());
-        Self { screen, spec, epoch, ending: None, views: Vec::new(), waits: HashMap::new(), waits_made: 0 }
+        Self { screen, spec, epoch, ending: None, views: Vec::new(), waits: HashSet::new() }
     }
 
     /// After a panic nothing in the screen can be trusted. The session and its process go on.
@@ -113,7 +112,7 @@ impl Viewed {
         let Size { cols, rows } = self.screen.size();
         let is_small = usize::from(cols) * usize::from(rows) <= LIGHT_CELLS;
         match job {
-            // A regular expression may take any time.
+            // A search may take some tens of milliseconds.
             Job::Output(_) => is_small && self.waits.is_empty(),
             Job::Event(Event::PtyStarted { .. }) => is_small && self.epoch == Epoch::default(),
             Job::Event(Event::PtyResize { .. }) => false,
@@ -121,6 +120,11 @@ impl Viewed {
             Job::Ended | Job::Colors(_) | Job::PasteMode | Job::Forget(..) | Job::GiveUp(..) => true,
             _ => false,
         }
+    }
+
+    /// Whether a job may go before those that came earlier.
+    pub fn is_urgent(&self, job: &Job) -> bool {
+        matches!(job, Job::GiveUp(asker, _) if self.waits.contains(asker))
     }
 
     /// Returns what is left of a job that was too much for one go.
@@ -131,7 +135,10 @@ impl Viewed {
                 return Some(self.pass_on(fed, shown)).filter(|rest| !rest.is_empty()).map(Job::Output);
             }
             Job::Event(event) => self.follow(event, shown),
-            Job::Ended => self.fail_waits(&Failure::new("ERR_ENDED", "The session ended first"), |_| true, shown),
+            Job::Ended => {
+                let waits = std::mem::take(&mut self.waits);
+                self.fail_waits(waits, Failure::new("ERR_ENDED", "The session ended first"), shown);
+            }
             Job::Configure(spec) => {
                 self.spec = spec;
                 self.screen.set_scrollback(spec.scrollback());
@@ -147,7 +154,7 @@ impl Viewed {
             Job::Forget(client, view) => {
                 let is_meant = |asker: &Asker| asker.0 == client && view.is_none_or(|view| view == asker.1);
                 self.views.retain(|view| !is_meant(&view.asker));
-                self.waits.extract_if(|_, asker| is_meant(asker)).for_each(|(wait, _)| self.screen.unwatch(wait));
+                self.waits.extract_if(is_meant).for_each(|wait| self.screen.unwatch(wait));
             }
             Job::Snapshot(asker) => {
                 let snapshot = self.screen.snapshot();
@@ -156,7 +163,10 @@ impl Viewed {
             }
             Job::Text(asker, scrollback) => shown.push(reply_text(asker, self.screen.text(scrollback))),
             Job::Wait { asker, pattern, flags, from } => shown.extend(self.wait(asker, &pattern, flags, from)),
-            Job::GiveUp(asker, failure) => self.fail_waits(&failure, |waiting| waiting == asker, shown),
+            Job::GiveUp(asker, failure) => {
+                let wait = self.waits.take(&asker);
+                self.fail_waits(wait, failure, shown);
+            }
         }
         None
     }
@@ -181,7 +191,8 @@ impl Viewed {
         if !answers.is_empty() {
             shown.push(Shown::Answers(answers));
         }
-        shown.extend(matches.into_iter().filter_map(|(wait, text)| Some(reply_text(self.waits.remove(&wait)?, text))));
+        shown
+            .extend(matches.into_iter().filter_map(|(wait, outcome)| Some(end_wait(self.waits.take(&wait)?, outcome))));
         rest
     }
 
@@ -228,19 +239,18 @@ impl Viewed {
     fn wait(&mut self, asker: Asker, pattern: &str, flags: Option<String>, from: WatchFrom) -> Option<Shown> {
         let pattern = match flags.map_or(Ok(Pattern::text(pattern)), |flags| Pattern::regex(pattern, &flags)) {
             Ok(pattern) => pattern,
-            Err(reason) => return Some(reply(asker, Err(bad_argument("pattern", &reason)), Bytes::new())),
+            Err(reason) => return Some(reply(asker, Err(bad_argument("pattern", reason)), Bytes::new())),
         };
-        self.waits_made += 1;
-        let matched = self.screen.watch(self.waits_made, pattern, from);
+        let matched = self.screen.watch(asker, pattern, from);
         if matched.is_none() {
-            self.waits.insert(self.waits_made, asker);
+            self.waits.insert(asker);
         }
-        matched.map(|text| reply_text(asker, text))
+        matched.map(|outcome| end_wait(asker, outcome))
     }
 
-    fn fail_waits(&mut self, failure: &Failure, is_meant: impl Fn(Asker) -> bool, shown: &mut Vec<Shown>) {
-        for (wait, asker) in self.waits.extract_if(|_, asker| is_meant(*asker)) {
-            self.screen.unwatch(wait);
+    fn fail_waits(&mut self, waits: impl IntoIterator<Item = Asker>, failure: Failure, shown: &mut Vec<Shown>) {
+        for asker in waits {
+            self.screen.unwatch(asker);
             let message = format!("{failure}. The last lines:\n{}", self.screen.last_lines());
             shown.push(reply(asker, Err(Failure { message, ..failure.clone() }), Bytes::new()));
         }
@@ -255,6 +265,15 @@ fn blank_screen(spec: ScreenSpec, size: Size) -> Screen {
 
 fn reply((client, to): Asker, result: Result<Reply, Failure>, bytes: Bytes) -> Shown {
     Shown::For(client, Body::Reply { to, result }, Payload { bytes, credit: None })
+}
+
+fn end_wait(asker: Asker, outcome: Outcome) -> Shown {
+    let too_costly = |TooCostly| {
+        let message = "The RegExp backtracks too much on this output. Avoid nested repeats beside a look-around or \
+                       a backreference, or start it with ^ or with fixed text";
+        Failure::new("ERR_PATTERN_TOO_COSTLY", message)
+    };
+    reply(asker, outcome.map(Reply::Text).map_err(too_costly), Bytes::new())
 }
 
 fn reply_text(asker: Asker, text: String) -> Shown {

@@ -14,7 +14,7 @@ mod width;
 
 use super::buffer::{Cell, Clusters, Decorations, Grid, SavedCursor};
 use super::notice::{Notice, Notices};
-use super::watch::{Pattern, WatchFrom, Watches};
+use super::watch::{Outcome, Pattern, WatchFrom, WatchId, Watches};
 use crate::spec::{Mode, Size};
 pub use charset::{Charset, Charsets};
 pub use modes::Modes;
@@ -116,7 +116,7 @@ impl Terminal {
         self.work += self.grid.cols + self.grid.rows;
     }
 
-    pub fn watch(&mut self, id: u64, pattern: Pattern, from: WatchFrom) -> Option<String> {
+    pub fn watch(&mut self, id: WatchId, pattern: Pattern, from: WatchFrom) -> Option<Outcome> {
         self.watches.add(id, pattern, from, &mut self.grid, self.hidden.as_mut(), &self.clusters)
     }
 

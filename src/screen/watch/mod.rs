@@ -5,10 +5,13 @@
 //! tells the text that came after it from the text that was already there.
 
 mod pattern;
+mod regexp;
 mod transcript;
 
+use std::collections::BTreeMap;
+
 use super::buffer::{Clusters, Grid, Row, Stamp};
-pub use pattern::Pattern;
+pub use pattern::{Pattern, TooCostly};
 use transcript::Transcript;
 
 const EARLIER_EPOCH: Stamp = 0;
@@ -20,6 +23,11 @@ const SEARCHING: usize = 8;
 /// On a larger screen, a few bytes that fill and clear it would cost a search of megabytes each time.
 const MAX_CELLS_FOR_EARLY_CHECK: usize = 256 << 10;
 
+/// Two numbers of the caller's choice.
+pub type WatchId = (u64, u64);
+/// How a watch ends: with the text that it matched, or with a search that would take too long.
+pub type Outcome = Result<String, TooCostly>;
+
 pub enum WatchFrom {
     /// All of this epoch's text that the screen still has.
     Start,
@@ -30,16 +38,15 @@ pub enum WatchFrom {
 }
 
 struct Watch {
-    id: u64,
     pattern: Pattern,
     /// The stamp of the oldest text that counts.
     since: Stamp,
 }
 
 pub struct Watches {
-    active: Vec<Watch>,
-    for_next_epoch: Vec<Watch>,
-    matches: Vec<(u64, String)>,
+    active: BTreeMap<WatchId, Watch>,
+    for_next_epoch: BTreeMap<WatchId, Watch>,
+    matches: Vec<(WatchId, Outcome)>,
     /// Empty while no watch is active.
     transcript: Transcript,
     stamp: Stamp,
@@ -52,8 +59,8 @@ pub struct Watches {
 impl Default for Watches {
     fn default() -> Self {
         Self {
-            active: Vec::new(),
-            for_next_epoch: Vec::new(),
+            active: BTreeMap::new(),
+            for_next_epoch: BTreeMap::new(),
             matches: Vec::new(),
             transcript: Transcript::default(),
             stamp: THIS_EPOCH + 1,
@@ -68,8 +75,10 @@ impl Watches {
     /// Starts an epoch on a grid whose text, if any, is from earlier ones.
     pub fn begin(&mut self, grid: &mut Grid) {
         restamp(grid, |_| EARLIER_EPOCH);
-        let carried = self.active.drain(..).chain(self.for_next_epoch.drain(..));
-        *self = Self { active: carried.map(|watch| Watch { since: THIS_EPOCH, ..watch }).collect(), ..Self::default() };
+        let Self { mut active, mut for_next_epoch, .. } = std::mem::take(self);
+        active.append(&mut for_next_epoch);
+        active.values_mut().for_each(|watch| watch.since = THIS_EPOCH);
+        self.active = active;
     }
 
     /// The stamp for text that is being printed.
@@ -82,17 +91,17 @@ impl Watches {
     /// `hidden` is the screen that is not on show. Returns the match if there is one already.
     pub fn add(
         &mut self,
-        id: u64,
+        id: WatchId,
         pattern: Pattern,
         from: WatchFrom,
         grid: &mut Grid,
         hidden: Option<&mut Grid>,
         clusters: &Clusters,
-    ) -> Option<String> {
-        let mut watch = Watch { id, pattern, since: THIS_EPOCH };
+    ) -> Option<Outcome> {
+        let mut watch = Watch { pattern, since: THIS_EPOCH };
         match from {
             WatchFrom::NextEpoch => {
-                self.for_next_epoch.push(watch);
+                self.for_next_epoch.insert(id, watch);
                 return None;
             }
             WatchFrom::Now => watch.since = self.unused_stamp(grid, hidden),
@@ -103,7 +112,7 @@ impl Watches {
                 }
                 let mut found = None;
                 whole.search(grid, clusters, |text| {
-                    found = found.take().or_else(|| text.find(&watch.pattern, THIS_EPOCH))
+                    found = found.take().or_else(|| text.find(&mut watch.pattern, THIS_EPOCH))
                 });
                 if found.is_some() {
                     return found;
@@ -111,7 +120,7 @@ impl Watches {
                 self.transcript = whole;
             }
         }
-        self.active.push(watch);
+        self.active.insert(id, watch);
         None
     }
 
@@ -126,28 +135,28 @@ impl Watches {
             let renumbered: [Stamp; 256] = std::array::from_fn(|stamp| {
                 let is_boundary = |since: Stamp| usize::from(since) == stamp;
                 last +=
-                    Stamp::from(is_boundary(THIS_EPOCH) || self.active.iter().any(|watch| is_boundary(watch.since)));
+                    Stamp::from(is_boundary(THIS_EPOCH) || self.active.values().any(|watch| is_boundary(watch.since)));
                 last
             });
             let renumber = |stamp: Stamp| renumbered[usize::from(stamp)];
             hidden.into_iter().chain([grid]).for_each(|grid| restamp(grid, renumber));
             self.transcript.restamp(renumber);
-            self.active.iter_mut().for_each(|watch| watch.since = renumber(watch.since));
+            self.active.values_mut().for_each(|watch| watch.since = renumber(watch.since));
             self.stamp = last;
         }
         self.stamp = self.stamp.saturating_add(1);
         self.stamp
     }
 
-    pub fn remove(&mut self, id: u64) {
-        self.active.retain(|watch| watch.id != id);
-        self.for_next_epoch.retain(|watch| watch.id != id);
+    pub fn remove(&mut self, id: WatchId) {
+        self.active.remove(&id);
+        self.for_next_epoch.remove(&id);
         if self.active.is_empty() {
             self.forget_kept();
         }
     }
 
-    pub fn take_matches(&mut self) -> Vec<(u64, String)> {
+    pub fn take_matches(&mut self) -> Vec<(WatchId, Outcome)> {
         std::mem::take(&mut self.matches)
     }
 
@@ -178,9 +187,9 @@ impl Watches {
             return 0;
         }
         let searched = self.transcript.search(grid, clusters, |text| {
-            self.active.retain(|watch| {
-                let Some(found) = text.find(&watch.pattern, watch.since) else { return true };
-                self.matches.push((watch.id, found));
+            self.active.retain(|&id, watch| {
+                let Some(found) = text.find(&mut watch.pattern, watch.since) else { return true };
+                self.matches.push((id, found));
                 false
             });
         });

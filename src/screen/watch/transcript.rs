@@ -1,7 +1,7 @@
 //! Rows as the text that watches search.
 
-use super::pattern::{Pattern, line_start};
-use super::{EARLIER_EPOCH, THIS_EPOCH};
+use super::pattern::{Budget, Pattern, line_start};
+use super::{EARLIER_EPOCH, Outcome, THIS_EPOCH};
 use crate::screen::buffer::{Cell, Clusters, Grid, Row, Stamp};
 
 /// How much of the text that has left the screen stays, for matches that span lines.
@@ -152,7 +152,7 @@ impl Reading {
 
 impl Haystack<'_> {
     /// The first match that takes in some text stamped `since` or later, and starts no earlier than that text's line.
-    pub fn find(&self, pattern: &Pattern, since: Stamp) -> Option<String> {
+    pub fn find(&self, pattern: &mut Pattern, since: Stamp) -> Option<Outcome> {
         let (text, stamps) = (self.text, &self.reading.stamps[..self.text.len()]);
         let is_new = |stamp: &Stamp| *stamp >= since;
         let mut from = pattern.resume_point(text, self.reading.searched.min(text.len()));
@@ -160,10 +160,14 @@ impl Haystack<'_> {
             from = from.max(line_start(text, from + stamps[from..].iter().position(is_new)?));
         }
         from = from.max(self.reading.clipped.into());
+        let mut budget = Budget::for_text(text.len().saturating_sub(from));
         while from <= text.len() {
-            let found = pattern.find(text, from)?;
+            let found = match pattern.find(text, from, &mut budget) {
+                Ok(found) => found?,
+                Err(too_costly) => return Some(Err(too_costly)),
+            };
             if since == THIS_EPOCH || found.is_empty() || stamps[found.clone()].iter().any(is_new) {
-                return Some(text[found].to_owned());
+                return Some(Ok(text[found].to_owned()));
             }
             from = found.end;
         }
