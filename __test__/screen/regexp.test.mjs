@@ -74,7 +74,7 @@ test('patterns that take JavaScript exponential time just wait, time out or matc
   assert.equal(await prompt, 'my prompt>');
 });
 
-for (const pattern of [/(a+)+\1>/, /^x> (a+)+(?!!|a)/, /.*(?=.*z)!/, /(?<!z.*)a(?<!a)/, /((?=a*)a)*(?<!a)!/]) {
+for (const pattern of [/(a+)+\1>/, /^x> (a+)+(?<!a)/, /.*(?=.*z)!/, /(?<!z.*)a(?<!a)/, /((?=a*)a)*(?<!a)!/]) {
   test(`${pattern} is given up on a long line, and the session and other waits go on`, async (t) => {
     const puppet = await Puppet.open(t);
     const costly = assert.rejects(puppet.session.waitFor(pattern), { code: 'ERR_PATTERN_TOO_COSTLY' });

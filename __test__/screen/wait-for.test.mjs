@@ -95,6 +95,16 @@ test('a hundred waits miss no line of a flood, even without scrollback', async (
   );
 });
 
+test('waits that begin together each search the scrollback as it is by then', async (t) => {
+  const puppet = await Puppet.open(t, { cols: 20, rows: 4 });
+  const find = (...words) => Promise.all(words.map((word) => puppet.session.waitFor(word)));
+  await puppet.show(`one\r\ntwo\r\n${FILLER}`);
+  const later = find('three');
+  assert.deepEqual(await find('two', 'one', /^one/), ['two', 'one', 'one']);
+  await puppet.show(`three\r\n${FILLER}`);
+  assert.deepEqual([await later, await find('three', 'one')], [['three'], ['three', 'one']]);
+});
+
 test('^ without the m flag matches only at the start, however much has scrolled by', async (t) => {
   assert.equal(await matchOf(t, { pattern: /^b\s*/, after: ['a', 'b'.repeat(200_000), 'b'] }), undefined);
 });

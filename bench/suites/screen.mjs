@@ -1,5 +1,6 @@
-// Terminals with a screen, against node-pty feeding @xterm/headless with flow control.
+// Terminals with a screen, against node-pty feeding @xterm/headless with flow control, and against bare node-pty.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { loadContender } from '../contenders/index.mjs';
 import { pssKbOf } from '../support/proc.mjs';
 import { shell } from '../support/programs.mjs';
 import { median, percentile } from '../support/statistics.mjs';
@@ -21,6 +22,14 @@ const LOADERS = {
     return (program, { onTitle, onData }) => {
       const session = supervisor.open(`bench-${opened++}`, program).on('pty-title', onTitle);
       return onData ? session.on('pty-data', onData) : session;
+    };
+  },
+  async 'node-pty'() {
+    const spawn = await loadContender('node-pty');
+    return (program, { onTitle, onData }) => {
+      // The signal is the last thing that a program prints before it waits, and the only BEL.
+      const listen = (data) => (onData?.(data), data.at(-1) === 0x07 && onTitle());
+      return spawn(program, { onData: listen, onExit() {} });
     };
   },
   async [PAIR]() {
@@ -102,6 +111,17 @@ function flood(work, kind, { sessions = 1, megabytesEach, busy = 0, listens = tr
   };
 }
 
+/** node-pty keeps no screen, and is done when the bytes have arrived. */
+function outrun(kind) {
+  const withScreen = flood(kind, kind, SIXTEEN);
+  const label = `Throughput, 16 floods of ${kind}, beside a peer that keeps no screen`;
+  return {
+    contenders: ['ptyvisor', 'node-pty'],
+    rows: [{ figure: 'rate', label, unit: 'MB/s', ...HIGHER, versus: 'node-pty', target: 1 }],
+    measure: withScreen.measure,
+  };
+}
+
 const echo = {
   contenders,
   rows: [{ figure: 'p95', label: 'Echo beside 8 floods, 95th percentile', unit: 'ms', ...LOWER, target: 1 }],
@@ -170,7 +190,7 @@ const memory = {
   },
 };
 
-const SIXTEEN = { sessions: 16, megabytesEach: 2, target: 2, cpuTarget: 25 };
+const SIXTEEN = { sessions: 16, megabytesEach: 4, target: 2, cpuTarget: 25 };
 
 export const title = 'Terminals with a screen';
 export const cases = {
@@ -178,6 +198,8 @@ export const cases = {
   unheard: flood('one screen of redraws, no listener', 'redraws', { megabytesEach: 20, listens: false }),
   'sixteen-logs': flood('16 screens of logs', 'logs', SIXTEEN),
   'sixteen-redraws': flood('16 screens of redraws', 'redraws', SIXTEEN),
+  'bare-logs': outrun('logs'),
+  'bare-redraws': outrun('redraws'),
   contended: flood('one screen beside two busy processes', 'redraws', { megabytesEach: 10, busy: 2, target: 2 }),
   echo,
   snapshot,

@@ -76,6 +76,7 @@ impl Screen {
     }
 
     pub fn feed(&mut self, bytes: &Bytes) -> Fed {
+        self.release_scratch();
         self.terminal.start_turn();
         let parsed = self.parser.advance(&mut self.terminal, bytes);
         self.terminal.check_watches();
@@ -95,10 +96,12 @@ impl Screen {
 
     pub fn resize(&mut self, size: Size) {
         self.size = size;
+        self.release_scratch();
         self.terminal.resize(size);
     }
 
     pub fn set_scrollback(&mut self, lines: usize) {
+        self.release_scratch();
         self.terminal.hidden.as_mut().unwrap_or(&mut self.terminal.grid).set_scrollback(lines);
     }
 
@@ -144,6 +147,11 @@ impl Screen {
     /// Returns the match if there is one already. Otherwise it comes in a later [`Fed::matches`].
     pub fn watch(&mut self, id: WatchId, pattern: Pattern, from: WatchFrom) -> Option<Outcome> {
         self.terminal.watch(id, pattern, from)
+    }
+
+    /// Frees the text of the scrollback, which `watch` keeps in case another watch follows.
+    pub fn release_scratch(&mut self) {
+        self.terminal.watches.forget_scrollback();
     }
 
     pub fn unwatch(&mut self, id: WatchId) {

@@ -49,6 +49,9 @@ impl Turn {
             }
             self.took = began.elapsed();
         }
+        if self.jobs.is_empty() {
+            self.viewed.rest();
+        }
         self
     }
 }

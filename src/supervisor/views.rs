@@ -107,6 +107,11 @@ impl Viewed {
         self.screen = blank_screen(self.spec, self.screen.size());
     }
 
+    /// There is no more work for now.
+    pub fn rest(&mut self) {
+        self.screen.release_scratch();
+    }
+
     /// Whether the time that a job takes is bounded by something small.
     pub fn is_light(&self, job: &Job) -> bool {
         let Size { cols, rows } = self.screen.size();

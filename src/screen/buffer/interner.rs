@@ -87,13 +87,16 @@ impl Clusters {
     }
 
     /// Appends the UTF-8 of a cell that has text.
+    #[inline]
     pub fn write(&self, content: Content, out: &mut Vec<u8>) {
-        let mut utf8 = [0; 4];
-        let text = if content.is_cluster() {
-            self.table.get(content.code()).map(|text| &text[..])
-        } else {
-            char::from_u32(content.code()).map(|ch| ch.encode_utf8(&mut utf8).as_bytes())
-        };
+        if let Some(ch) = char::from_u32(content.code()).filter(|_| !content.is_cluster()) {
+            // A copy of a fixed length needs no call.
+            let (mut utf8, len) = ([0; 4], out.len() + ch.len_utf8());
+            ch.encode_utf8(&mut utf8);
+            out.extend_from_slice(&utf8);
+            return out.truncate(len);
+        }
+        let text = self.table.get(content.code()).map(|text| &text[..]);
         // The stand-in for a forgotten cluster must be as wide as it was.
         out.extend_from_slice(text.unwrap_or(if content.is_wide() { "\u{ff1f}" } else { "\u{fffd}" }.as_bytes()));
     }

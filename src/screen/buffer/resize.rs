@@ -54,13 +54,12 @@ impl Grid {
 
     fn reflow_wider(&mut self, old_cols: usize) {
         let (base, cols) = (self.base(), self.cols);
-        let mut old = Vec::from(std::mem::take(&mut self.lines));
-        let mut keep = Vec::with_capacity(old.len());
-        for rows in old.chunk_by_mut(|_, next| next.wrapped) {
+        let mut keep = Vec::with_capacity(self.lines.len());
+        let mut line = Line::default();
+        for rows in self.lines.make_contiguous().chunk_by_mut(|_, next| next.wrapped) {
             let mut needed = rows.len();
             if rows.len() > 1 && !(keep.len()..keep.len() + rows.len()).contains(&(base + self.y)) {
-                let cells = unwrap(rows, old_cols);
-                let spans = wrap(&cells, cols);
+                let Line { cells, spans } = line.rewrap(rows, old_cols, cols);
                 for (index, row) in rows.iter_mut().enumerate() {
                     let span = spans.get(index).cloned().unwrap_or_default();
                     row.fill(0..cols, Cell::default());
@@ -70,7 +69,8 @@ impl Grid {
             }
             keep.extend((0..rows.len()).map(|index| index < needed));
         }
-        self.lines = old.into_iter().zip(&keep).filter_map(|(row, keep)| keep.then_some(row)).collect();
+        let mut kept = keep.iter();
+        self.lines.retain(|_| kept.next() == Some(&true));
         let removed = keep.len() - self.lines.len();
         self.y = self.y.saturating_sub(removed.saturating_sub(base));
         self.saved.line = self.saved.line.saturating_sub(removed);
@@ -83,14 +83,14 @@ impl Grid {
         let mut view = Viewport { base: self.base(), y: self.y, old_rows: self.lines.len(), new_rows: 0 };
         let mut old = Vec::from(std::mem::take(&mut self.lines));
         // Each with its index in `old`, if it has one.
-        let mut rebuilt = VecDeque::new();
+        let mut rebuilt = VecDeque::with_capacity(old.len());
+        let mut line = Line::default();
         while !old.is_empty() {
             let start = old.iter().rposition(|row| !row.wrapped).unwrap_or(0);
-            let mut rows = old.split_off(start);
-            let fits = rows.len() == 1 && !rows[0].wrapped && rows[0].written_len() <= self.cols;
+            let rows = &mut old[start..];
+            let fits = rows.len() == 1 && !rows[0].wrapped && rows[0].fits(self.cols);
             if !fits && !(start..start + rows.len()).contains(&(view.base + view.y)) {
-                let cells = unwrap(&rows, old_cols);
-                let spans = wrap(&cells, self.cols);
+                let Line { cells, spans } = line.rewrap(rows, old_cols, self.cols);
                 let added = spans.len().saturating_sub(rows.len());
                 let room = (capacity + self.rows).saturating_sub(rebuilt.len());
                 for span in spans[spans.len() - added..].iter().rev().take(room) {
@@ -101,12 +101,15 @@ impl Grid {
                 }
                 for (row, span) in rows.iter_mut().zip(spans) {
                     row.set(span.len(), Cell::default());
-                    row.write(0, cells[span].iter().copied());
+                    row.write(0, cells[span.clone()].iter().copied());
                 }
                 view.make_room(added, self.rows, capacity);
                 self.saved.line = (self.saved.line + added).min(view.base + self.rows - 1);
             }
-            rows.into_iter().enumerate().rev().for_each(|(index, row)| rebuilt.push_front((Some(start + index), row)));
+            old.drain(start..)
+                .enumerate()
+                .rev()
+                .for_each(|(index, row)| rebuilt.push_front((Some(start + index), row)));
         }
         rebuilt.retain(|(index, _)| index.is_none_or(|index| index < view.old_rows));
         let excess = rebuilt.len().saturating_sub(capacity);
@@ -141,31 +144,34 @@ impl Viewport {
     }
 }
 
-/// The cells of one line, without the gaps that wide characters left when they wrapped.
-fn unwrap(rows: &[Row], cols: usize) -> Vec<Cell> {
-    let mut cells = Vec::new();
-    for (index, row) in rows.iter().enumerate() {
-        let len = match rows.get(index + 1) {
-            Some(next) if row.get(cols - 1).content == Content::EMPTY && next.get(0).content.is_wide() => cols - 1,
-            Some(_) => cols,
-            None => row.written_len(),
-        };
-        cells.extend((0..len).map(|x| row.get(x)));
-    }
-    cells
+/// One line at a time, in buffers that serve them all.
+#[derive(Default)]
+struct Line {
+    /// Without the gaps that wide characters left when they wrapped.
+    cells: Vec<Cell>,
+    /// The cells of each new row. None ends inside a wide character.
+    spans: Vec<Range<usize>>,
 }
 
-/// Splits a line into rows, never inside a wide character.
-fn wrap(cells: &[Cell], cols: usize) -> Vec<Range<usize>> {
-    let mut spans = Vec::new();
-    let mut start = 0;
-    while start < cells.len() {
-        let end = match cells.get(start + cols - 1) {
-            Some(last) => start + cols - usize::from(last.content.is_wide()),
-            None => cells.len(),
-        };
-        spans.push(start..end);
-        start = end;
+impl Line {
+    fn rewrap(&mut self, rows: &[Row], old_cols: usize, cols: usize) -> &Self {
+        self.cells.clear();
+        for (index, row) in rows.iter().enumerate() {
+            let has_gap = |next: &Row| row.get(old_cols - 1).content == Content::EMPTY && next.get(0).content.is_wide();
+            let len =
+                rows.get(index + 1).map_or_else(|| row.written_len(), |next| old_cols - usize::from(has_gap(next)));
+            row.copy_to(len, &mut self.cells);
+        }
+        self.spans.clear();
+        let mut start = 0;
+        while start < self.cells.len() {
+            let end = match self.cells.get(start + cols - 1) {
+                Some(last) => start + cols - usize::from(last.content.is_wide()),
+                None => self.cells.len(),
+            };
+            self.spans.push(start..end);
+            start = end;
+        }
+        self
     }
-    spans
 }

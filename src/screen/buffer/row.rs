@@ -153,8 +153,22 @@ impl Row {
     pub fn set_width(&mut self, width: usize) {
         let old_width = std::mem::replace(&mut self.width, width);
         self.cells.truncate(width);
-        self.cells.shrink_to(width);
+        if self.cells.capacity() > 2 * width {
+            self.cells.shrink_to(width);
+        }
         self.fill(old_width..width, Cell::default());
+    }
+
+    /// Whether all the text lies before `end`. Most rows can tell without a look at their cells.
+    pub fn fits(&self, end: usize) -> bool {
+        (self.cells.len() <= end && !self.tail.content.has_text()) || self.written_len() <= end
+    }
+
+    /// Appends the cells before `end`.
+    pub fn copy_to(&self, end: usize, out: &mut Vec<Cell>) {
+        let len = out.len() + end;
+        out.extend_from_slice(self.stored(end));
+        out.resize(len, self.tail);
     }
 
     /// The column after the last cell with text, spaces included.

@@ -1,7 +1,7 @@
 //! Writing text at the cursor.
 
 use super::Terminal;
-use crate::screen::buffer::{Cell, Content};
+use crate::screen::buffer::{Cell, Content, Stamp};
 
 /// The largest count that REP honours, as in xterm.
 const MAX_REPEAT: usize = 65_535;
@@ -30,7 +30,8 @@ impl Terminal {
         }
         self.start_text();
         let stamp = self.watches.stamp_text();
-        for &ch in text {
+        let placed = if width == 2 { self.put_wide_that_fit(text, stamp) } else { 0 };
+        for &ch in &text[placed..] {
             if width == 0 && self.last_width > 0 && self.grid.x > 0 {
                 self.join(ch);
             } else {
@@ -61,6 +62,22 @@ impl Terminal {
             text = &text[count..];
         }
         self.finish_text();
+    }
+
+    /// Writes as many as the row has room for in one go. Returns their number.
+    fn put_wide_that_fit(&mut self, text: &[char], stamp: Stamp) -> usize {
+        let (x, style) = (self.grid.x, self.pen.style);
+        let count = text.len().min(self.grid.cols.saturating_sub(x) / 2);
+        if count == 0 || self.modes.insert {
+            return 0;
+        }
+        let content = |index: usize| match index % 2 {
+            0 => Content::new(text[index / 2].into(), 2, stamp),
+            _ => Content::SPACER,
+        };
+        self.grid.cursor_row().write(x, (0..2 * count).map(|index| Cell { content: content(index), style }));
+        (self.grid.x, self.last_width) = (x + 2 * count, 2);
+        count
     }
 
     fn start_text(&mut self) {

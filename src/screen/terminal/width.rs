@@ -18,9 +18,13 @@ static TABLE: LazyLock<Box<[u8]>> = LazyLock::new(|| {
 #[inline(always)]
 pub fn width_of(ch: char) -> usize {
     let code = ch as usize;
-    TABLE.get(code / 4).map_or_else(|| search(ch.into()), |widths| usize::from(widths >> (code % 4 * 2) & 3))
+    match TABLE.get(code / 4) {
+        Some(widths) => usize::from(widths >> (code % 4 * 2) & 3),
+        None => search(ch.into()),
+    }
 }
 
+#[cold]
 fn search(code: u32) -> usize {
     let is_in = |ranges: &[(u32, u32)]| {
         ranges.get(ranges.partition_point(|&(_, last)| last < code)).is_some_and(|&(first, _)| first <= code)

@@ -49,6 +49,8 @@ pub struct Watches {
     matches: Vec<(WatchId, Outcome)>,
     /// Empty while no watch is active.
     transcript: Transcript,
+    /// Shared by the watches that are added in a row.
+    scrollback: Option<Transcript>,
     stamp: Stamp,
     /// Counts runs of text, to tell whether there have been any since the next two were noted.
     prints: u64,
@@ -63,6 +65,7 @@ impl Default for Watches {
             for_next_epoch: BTreeMap::new(),
             matches: Vec::new(),
             transcript: Transcript::default(),
+            scrollback: None,
             stamp: THIS_EPOCH + 1,
             prints: 0,
             prints_at_stamp: 0,
@@ -106,10 +109,7 @@ impl Watches {
             }
             WatchFrom::Now => watch.since = self.unused_stamp(grid, hidden),
             WatchFrom::Start => {
-                let mut whole = Transcript::default();
-                for row in grid.lines.range(..grid.base()) {
-                    whole.push(row, row.written_len(), clusters);
-                }
+                let whole = self.scrollback.get_or_insert_with(|| Transcript::of_scrollback(grid, clusters));
                 let mut found = None;
                 whole.search(grid, clusters, |text| {
                     found = found.take().or_else(|| text.find(&mut watch.pattern, THIS_EPOCH))
@@ -117,7 +117,7 @@ impl Watches {
                 if found.is_some() {
                     return found;
                 }
-                self.transcript = whole;
+                self.transcript = whole.settled_copy();
             }
         }
         self.active.insert(id, watch);
@@ -141,6 +141,7 @@ impl Watches {
             let renumber = |stamp: Stamp| renumbered[usize::from(stamp)];
             hidden.into_iter().chain([grid]).for_each(|grid| restamp(grid, renumber));
             self.transcript.restamp(renumber);
+            self.forget_scrollback();
             self.active.values_mut().for_each(|watch| watch.since = renumber(watch.since));
             self.stamp = last;
         }
@@ -154,6 +155,11 @@ impl Watches {
         if self.active.is_empty() {
             self.forget_kept();
         }
+    }
+
+    /// Must be called when the grid changes.
+    pub fn forget_scrollback(&mut self) {
+        self.scrollback = None;
     }
 
     pub fn take_matches(&mut self) -> Vec<(WatchId, Outcome)> {
@@ -193,6 +199,7 @@ impl Watches {
                 false
             });
         });
+        self.transcript.settle();
         if self.active.is_empty() {
             self.forget_kept();
         }

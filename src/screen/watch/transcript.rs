@@ -35,6 +35,14 @@ pub struct Haystack<'a> {
 }
 
 impl Transcript {
+    pub fn of_scrollback(grid: &Grid, clusters: &Clusters) -> Self {
+        let mut transcript = Self::default();
+        for row in grid.lines.range(..grid.base()) {
+            transcript.push(row, row.written_len(), clusters);
+        }
+        transcript
+    }
+
     /// Adds the row up to the column `end`. Returns the bytes that it took.
     pub fn push(&mut self, row: &Row, end: usize, clusters: &Clusters) -> usize {
         if !row.wrapped {
@@ -52,9 +60,14 @@ impl Transcript {
         } else {
             row.write_text(end, clusters, text, |content, len| {
                 let before = stamps.last().copied().unwrap_or(THIS_EPOCH);
-                stamps.resize(len, if content.has_text() { content.stamp() } else { before });
+                let stamp = if content.has_text() { content.stamp() } else { before };
+                while stamps.len() < len {
+                    stamps.push(stamp);
+                }
             });
-            self.as_written.drop_earlier_epoch(start);
+            if stamps[start..].contains(&EARLIER_EPOCH) {
+                self.as_written.drop_earlier_epoch(start);
+            }
         }
         self.trimmed.text.extend_from_slice(&self.as_written.text[start..]);
         self.trimmed.stamps.extend_from_slice(&self.as_written.stamps[start..]);
@@ -79,9 +92,19 @@ impl Transcript {
             search(&trimmed);
         }
         let offered = as_written.text.len() + grid.rows;
-        self.as_written.settle(lengths[0]);
-        self.trimmed.settle(lengths[1]);
+        self.as_written.truncate(lengths[0]);
+        self.trimmed.truncate(lengths[1]);
         offered
+    }
+
+    /// Marks the rows as searched, and lets go of those that are too old to be context.
+    pub fn settle(&mut self) {
+        self.as_written.settle();
+        self.trimmed.settle();
+    }
+
+    pub fn settled_copy(&self) -> Self {
+        Self { as_written: self.as_written.settled_copy(), trimmed: self.trimmed.settled_copy() }
     }
 
     /// Ends with the cursor or the last thing shown. The cursor's row reaches to the cursor, since some programs
@@ -135,18 +158,23 @@ impl Reading {
         Haystack { text: str::from_utf8(&self.text[..len]).unwrap_or_default(), reading: self }
     }
 
-    /// Goes back to the first `len` bytes, all searched now, and lets go of what is too old to be context.
-    fn settle(&mut self, len: usize) {
-        self.truncate(len);
-        let starts_character = |&index: &usize| self.text[index] & 0xc0 != 0x80;
-        if len > CONTEXT
-            && let Some(start) = (len - CONTEXT..len).find(starts_character)
-        {
-            self.text.drain(..start);
-            self.stamps.drain(..start);
-            self.clipped = true;
-        }
-        self.searched = self.text.len();
+    /// Where the text begins that is recent enough to be context.
+    fn context_start(&self) -> usize {
+        let len = self.text.len();
+        (len.saturating_sub(CONTEXT)..len).find(|&index| self.text[index] & 0xc0 != 0x80).unwrap_or(0)
+    }
+
+    fn settle(&mut self) {
+        let start = self.context_start();
+        self.text.drain(..start);
+        self.stamps.drain(..start);
+        (self.searched, self.clipped) = (self.text.len(), self.clipped || start > 0);
+    }
+
+    fn settled_copy(&self) -> Self {
+        let start = self.context_start();
+        let (text, stamps) = (self.text[start..].to_vec(), self.stamps[start..].to_vec());
+        Self { searched: text.len(), text, stamps, clipped: self.clipped || start > 0 }
     }
 }
 
