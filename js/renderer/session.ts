@@ -164,12 +164,8 @@ export class SessionHandle implements RemoteSession {
 
   watch(listener: (status: SessionStatus) => void): () => void {
     return this.#hub.watch(listener, () => {
-      const {
-        uplink: { link, phase },
-        access,
-        sessions,
-      } = this.#hub;
-      return { link, phase, access, state: sessions.get(this.id)?.state ?? 'closed' };
+      const { uplink, access, sessions } = this.#hub;
+      return { link: uplink.link, phase: uplink.phase, access, state: sessions.get(this.id)?.state ?? 'closed' };
     });
   }
 

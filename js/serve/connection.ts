@@ -27,7 +27,7 @@ export class Connection implements Peer {
       received: (frame) => this.guard(() => this.#handle(parseRequest(frame))),
       closed: () => this.#release(),
     });
-    this.#stopWatching = watchChanges(scope.supervisor, (id) => this.guard(() => this.#changed(id)));
+    this.#stopWatching = watchChanges(scope.supervisor, (id) => this.guard(() => this.changed(id)));
     this.guard(() => this.#roster.welcome());
   }
 
@@ -35,6 +35,11 @@ export class Connection implements Peer {
     const frame = encode(notice);
     this.#channel?.send(frame);
     return frame.length;
+  }
+
+  changed(id: string): void {
+    this.#roster.changed(id);
+    for (const feed of this.#feeds.values()) if (feed.id === id) feed.follow();
   }
 
   guard(work: () => void): void {
@@ -60,11 +65,6 @@ export class Connection implements Peer {
     this.#feeds.clear();
   }
 
-  #changed(id: string): void {
-    this.#roster.changed(id);
-    for (const feed of this.#feeds.values()) if (feed.id === id) feed.follow();
-  }
-
   #handle(request: Request): void {
     switch (request.type) {
       case 'attach':
@@ -88,7 +88,7 @@ export class Connection implements Peer {
     if (this.#feeds.size >= MAX_VIEWS) throw new ProtocolError('too many views');
     this.#feeds.set(view, new Feed(this, view, id));
     // The grant may have gained this id since the list was sent.
-    this.#changed(id);
+    this.changed(id);
   }
 
   #feed(view: number): Feed {

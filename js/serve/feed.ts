@@ -73,7 +73,10 @@ export class Feed {
   }
 
   #forward(event: ViewEvent): void {
-    if (!this.peer.scope.covers(this.id)) return this.#moveOn();
+    if (!this.peer.scope.covers(this.id)) {
+      this.#moveOn();
+      return this.peer.changed(this.id);
+    }
     if (event.type === 'pty-snapshot') this.#snapshotBytes = event.data.length;
     if (this.#wouldOverrun(event)) return this.#fallBehind();
     if (event.type === 'session-closed') return this.#moveOn();

@@ -5,7 +5,10 @@ import { codedError } from '../wire/values.js';
 
 type Handler = (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
 
-interface Router { routes: Map<string, Handler>; listener: Handler }
+interface Router {
+  routes: Map<string, Handler>;
+  listener: Handler;
+}
 
 const routers = new WeakMap<Server, Router>();
 

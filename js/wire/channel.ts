@@ -40,6 +40,15 @@ interface Farewell {
 const isFarewell = (data: unknown): data is Farewell =>
   typeof (data as Farewell)?.closeCode === 'number' && typeof (data as Farewell).reason === 'string';
 
+/** In a page, calls `leave` as the page goes for good. Returns the call that stops listening. */
+function onPageGone(leave: () => void): () => void {
+  if (!('onpagehide' in globalThis)) return () => {};
+  const page = globalThis as unknown as EventTarget;
+  const hidden = (event: object): void => void ((event as { persisted: boolean }).persisted || leave());
+  page.addEventListener('pagehide', hidden);
+  return () => page.removeEventListener('pagehide', hidden);
+}
+
 export function portChannel(given: Port): OpenChannel {
   const port = given as AnyPort;
   const subscribe = port?.addEventListener ?? port?.on;
@@ -58,20 +67,21 @@ export function portChannel(given: Port): OpenChannel {
     });
     const release = (): void => {
       for (const [type, listener] of listeners) unsubscribe.call(port, type, listener);
+      stopWatchingPage();
       port.close();
+    };
+    const close = (closeCode: number, reason: string): void => {
+      port.postMessage({ closeCode, reason } satisfies Farewell);
+      release();
     };
     const ended = (code: number, reason: string): void => {
       release();
       receiver.closed(code, reason);
     };
+    // Electron 25's renderer crashes if a port still has a `close` listener when its page is torn down.
+    const stopWatchingPage = onPageGone(() => close(Close.done, ''));
     for (const [type, listener] of listeners) subscribe.call(port, type, listener);
     port.start();
-    return {
-      send: (frame) => port.postMessage(frame),
-      close(closeCode, reason) {
-        port.postMessage({ closeCode, reason } satisfies Farewell);
-        release();
-      },
-    };
+    return { send: (frame) => port.postMessage(frame), close };
   };
 }

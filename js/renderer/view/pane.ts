@@ -23,9 +23,9 @@ export class Pane {
   readonly #layer: HTMLElement;
   readonly #fit = new FitAddon();
   readonly #subscriptions: IDisposable[];
+  readonly #unparsed = new Set<() => void>();
   #snapshotsUnparsed = 0;
   #font: string;
-  #isDisposed = false;
 
   constructor(
     readonly terminal: Terminal,
@@ -62,18 +62,10 @@ export class Pane {
   }
 
   get isBlank(): boolean {
-    const {
-      rows,
-      buffer: { active },
-    } = this.terminal;
-    for (let row = 0; row < rows; row++) {
-      if (
-        active
-          .getLine(active.viewportY + row)
-          ?.translateToString()
-          .trim()
-      )
-        return false;
+    const { active } = this.terminal.buffer;
+    for (let row = 0; row < this.terminal.rows; row++) {
+      const line = active.getLine(active.viewportY + row);
+      if (line?.translateToString().trim()) return false;
     }
     return true;
   }
@@ -87,16 +79,21 @@ export class Pane {
 
   /** Resolves once parsed, as do `draw` and `resize`: all three take effect in the order of the calls. */
   write(data: string | Uint8Array, then?: () => void): Promise<void> {
-    return new Promise((resolve) =>
+    return new Promise((resolve) => {
+      this.#unparsed.add(resolve);
       this.terminal.write(data, () => {
         resolve();
-        if (!this.#isDisposed) then?.();
-      }),
-    );
+        if (this.#unparsed.delete(resolve)) then?.();
+      });
+    });
   }
 
   resize({ cols, rows }: Size): Promise<void> {
-    return this.write('', () => this.terminal.resize(cols, rows));
+    return this.write('', () => {
+      const isOtherHeight = rows !== this.terminal.rows;
+      this.terminal.resize(cols, rows);
+      if (isOtherHeight) remeasure(this.terminal);
+    });
   }
 
   draw(snapshot: Size & { epoch: number; data: Uint8Array }): Promise<void> {
@@ -124,7 +121,9 @@ export class Pane {
   }
 
   dispose(): void {
-    this.#isDisposed = true;
+    // A disposed terminal owes no callback, and a write that never settled would stop the view's acknowledgements.
+    for (const resolve of this.#unparsed) resolve();
+    this.#unparsed.clear();
     for (const subscription of this.#subscriptions) subscription.dispose();
     this.terminal.dispose();
     this.#layer.remove();
@@ -140,6 +139,15 @@ function matchSessionWidths(terminal: Terminal): void {
     terminal.unicode.activeVersion = '11';
   }
   terminal.options.allowProposedApi = allowProposedApi;
+}
+
+/**
+ * xterm.js keeps the old height of a terminal that is not in sight, and then takes its output for someone scrolling up,
+ * so the view would stay on old lines. A change to any option makes it measure at once.
+ */
+function remeasure({ options }: Terminal): void {
+  options.altClickMovesCursor = !options.altClickMovesCursor;
+  options.altClickMovesCursor = !options.altClickMovesCursor;
 }
 
 const fontOf = ({ options }: Terminal): string =>
