@@ -14,8 +14,11 @@ export default defineConfig(
     files: ['js/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
+  { files: ['examples/frontend/**', 'examples/*/page.mjs'], languageOptions: { globals: globals.browser } },
+  // `rig` is the global of these folders' pages.
   {
-    files: ['examples/frontend/**', '__test__/renderer/**', 'bench/suites/renderer*/**'],
-    languageOptions: { globals: globals.browser },
+    files: ['__test__/renderer/**', 'bench/suites/renderer.mjs', 'bench/support/renderer/**'],
+    languageOptions: { globals: { ...globals.browser, rig: 'readonly' } },
   },
+  { files: ['**/*.cjs'], languageOptions: { sourceType: 'commonjs' } },
 );

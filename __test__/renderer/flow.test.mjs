@@ -7,7 +7,8 @@ import { record, sh, supervise, until } from '../support/index.mjs';
 import { portClient, roundTrip, servedPort, TRANSPORTS, watchView } from './support/links.mjs';
 
 const MIB = 2 ** 20;
-const FLOOD = 'stty -echo; echo ready; read go; yes 0123456789012345678901234567890123456789 | head -c 12000000; echo finished; exec cat';
+const FLOOD =
+  'stty -echo; echo ready; read go; yes 0123456789012345678901234567890123456789 | head -c 12000000; echo finished; exec cat';
 
 /** A view that deals with nothing until `thaw()`. */
 async function frozenView(client) {
@@ -61,7 +62,10 @@ test('a burst within the window arrives whole', async (t) => {
   await view.shows('ready');
   session.write('\n');
   await view.shows('finished');
-  assert.deepEqual(view.text().match(/\d+/g), Array.from({ length: 100000 }, (_, index) => String(index + 1)));
+  assert.deepEqual(
+    view.text().match(/\d+/g),
+    Array.from({ length: 100000 }, (_, index) => String(index + 1)),
+  );
 });
 
 test('a slow view ends on the same screen as the session', async (t) => {
@@ -97,5 +101,8 @@ test('a frozen window is sent one change to the list, however many there are', a
   }
   port.postMessage('{"type":"sessions-ack"}');
   await until(() => notices.at(-1)?.changed?.[0].title === 'title 20');
-  assert.deepEqual(notices.map(({ type }) => type), ['welcome', 'sessions', 'sessions']);
+  assert.deepEqual(
+    notices.map(({ type }) => type),
+    ['welcome', 'sessions', 'sessions'],
+  );
 });

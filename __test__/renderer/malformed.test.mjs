@@ -18,14 +18,19 @@ function binary(header, data = 'x') {
 /** Each sends frames on a new connection, and resolves with its close code, or with `'alive'` if it still answers. */
 async function senders(t, supervisor, grant) {
   const { url } = await servedSocket(t, supervisor, { authorize: () => grant });
-  const exchange = (frames, send, listen) => inTime(new Promise((resolve) => {
-    listen((notice) => notice.includes('"call":987654321') && resolve('alive'), resolve);
-    for (const frame of [...frames, json({ type: 'stop', call: 987654321, id: 'none' })]) send(frame);
-  }), 'an answer');
+  const exchange = (frames, send, listen) =>
+    inTime(
+      new Promise((resolve) => {
+        listen((notice) => notice.includes('"call":987654321') && resolve('alive'), resolve);
+        for (const frame of [...frames, json({ type: 'stop', call: 987654321, id: 'none' })]) send(frame);
+      }),
+      'an answer',
+    );
   return {
     async port(frames) {
       const { port } = servedPort(t, supervisor, grant);
-      const listen = (heard, closed) => port.on('message', (data) => (data.closeCode ? closed(data.closeCode) : heard(data)));
+      const listen = (heard, closed) =>
+        port.on('message', (data) => (data.closeCode ? closed(data.closeCode) : heard(data)));
       return exchange(frames, (frame) => port.postMessage(frame), listen).finally(() => port.close());
     },
     async socket(frames) {
@@ -77,7 +82,8 @@ test('each kind of bad message ends its connection with the code that says why',
   for (const [name, [frames, expected]] of Object.entries(cases)) {
     assert.deepEqual([await port(frames), await socket(frames)], [expected, expected], name);
   }
-  for (const value of [null, 7, { type: 'ping' }, new Map(), new ArrayBuffer(8)]) assert.equal(await port([value]), 1008);
+  for (const value of [null, 7, { type: 'ping' }, new Map(), new ArrayBuffer(8)])
+    assert.equal(await port([value]), 1008);
   assert.equal(supervisor.get('a'), undefined);
   await checkBystander();
 });
@@ -101,7 +107,24 @@ test('mutated messages are served or refused, never a fault', async (t) => {
     { type: 'restart', call: 1, id: 'a', mode: 'resume', size: { cols: 50, rows: 10 }, colors },
     { type: 'close', call: 1, id: 'a' },
   ];
-  const odd = [undefined, null, true, -1, 0, 1.5, 2 ** 53, '', '\0', '\ud800', '__proto__', 'bystander', [], ['a'], {}, { cols: 1e9 }];
+  const odd = [
+    undefined,
+    null,
+    true,
+    -1,
+    0,
+    1.5,
+    2 ** 53,
+    '',
+    '\0',
+    '\ud800',
+    '__proto__',
+    'bystander',
+    [],
+    ['a'],
+    {},
+    { cols: 1e9 },
+  ];
 
   function mutant() {
     const message = { ...random.pick(valid) };

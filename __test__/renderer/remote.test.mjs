@@ -6,7 +6,16 @@ import { build } from 'esbuild';
 import { connect } from 'ptyvisor/renderer';
 import { serve } from 'ptyvisor/serve';
 import { isAlive, record, root, sh, startHost, supervise } from '../support/index.mjs';
-import { ECHO, EVERYTHING, portClient, roundTrip, servedPort, TRANSPORTS, watchedClient, watchView } from './support/links.mjs';
+import {
+  ECHO,
+  EVERYTHING,
+  portClient,
+  roundTrip,
+  servedPort,
+  TRANSPORTS,
+  watchedClient,
+  watchView,
+} from './support/links.mjs';
 
 async function openEcho(supervisor, id = 'a', spec = {}) {
   const session = supervisor.open(id, { ...ECHO, ...spec });
@@ -29,7 +38,10 @@ for (const [transport, link] of TRANSPORTS) {
       remote.write(Uint8Array.of(0, 0xff, 0xfe, 0x41, 0).subarray(1, 4));
       remote.write('end');
       await view.shows('end');
-      assert.deepEqual(view.bytes(), Buffer.concat([Buffer.from('größe 端末 '), Buffer.of(0xff, 0xfe), Buffer.from('Aend')]));
+      assert.deepEqual(
+        view.bytes(),
+        Buffer.concat([Buffer.from('größe 端末 '), Buffer.of(0xff, 0xfe), Buffer.from('Aend')]),
+      );
     });
 
     test('resize, paste, restart and stop act on the session', async (t) => {
@@ -76,7 +88,13 @@ for (const [transport, link] of TRANSPORTS) {
       const remote = client.session('secret');
       const view = watchView(remote);
       remote.resize(33, 11);
-      const calls = [remote.restart(), remote.paste('typed'), remote.stop(), remote.close(), client.session('new').restart()];
+      const calls = [
+        remote.restart(),
+        remote.paste('typed'),
+        remote.stop(),
+        remote.close(),
+        client.session('new').restart(),
+      ];
       remote.write('typed\n');
       await Promise.all(calls.map((call) => assert.rejects(call, { code: 'ERR_NOT_GRANTED' })));
 
@@ -153,7 +171,10 @@ test('input after a restart call waits for the process that it starts', async (t
 
 test('a view follows its id across close and reopen, and Grant.open lets the other side do both', async (t) => {
   const supervisor = await supervise(t);
-  const client = await portClient(t, supervisor, { sessions: ['a'], open: (id) => sh(`echo ${id} $(stty size); exec cat`) });
+  const client = await portClient(t, supervisor, {
+    sessions: ['a'],
+    open: (id) => sh(`echo ${id} $(stty size); exec cat`),
+  });
   const remote = client.session('a');
   const view = watchView(remote);
   remote.resize(90, 20);
@@ -175,7 +196,10 @@ test('without Grant.open, the other side neither opens nor closes an id', async 
   const client = await portClient(t, supervisor);
   await assert.rejects(client.session('b').restart(), { code: 'ERR_CLOSED' });
   await assert.rejects(client.session('a').close(), { code: 'ERR_NOT_GRANTED' });
-  assert.deepEqual(supervisor.list().map(({ id }) => id), ['a']);
+  assert.deepEqual(
+    supervisor.list().map(({ id }) => id),
+    ['a'],
+  );
 });
 
 test('a failed start rejects the restart with its cause, and the link stays up', async (t) => {
@@ -195,7 +219,7 @@ test('a view of a session with no screen is told why it gets nothing', async (t)
 });
 
 for (const [how, leave] of Object.entries({
-  'detaches': ({ view }) => view.detach(),
+  detaches: ({ view }) => view.detach(),
   'closes its client': ({ client }) => client.close(),
   'loses its port': ({ port }) => port.close(),
   'is no longer served': ({ stop }) => stop(),

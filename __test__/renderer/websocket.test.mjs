@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { serveWebSocket } from 'ptyvisor/serve';
 import { WebSocket, WebSocketServer } from 'ws';
 import { inTime, record, supervise } from '../support/index.mjs';
-import { ECHO, EVERYTHING, servedSocket, watchedClient, watchView } from './support/links.mjs';
+import { disguisePeers, ECHO, EVERYTHING, servedSocket, watchedClient, watchView } from './support/links.mjs';
 
 async function serveEcho(t, options, spec) {
   const supervisor = await supervise(t);
@@ -21,10 +21,6 @@ async function knock(url, headers = {}) {
   socket.terminate();
   return typeof answer === 'number' ? answer : JSON.parse(answer).type;
 }
-
-/** Makes the server take its loopback peers for ones at `address`. */
-const disguisePeers = (server, address) =>
-  server.prependListener('upgrade', ({ socket }) => Object.defineProperty(socket, 'remoteAddress', { value: address }));
 
 test("by default only the server's own page gets in, and only under a loopback host name", async (t) => {
   const authorize = t.mock.fn(() => EVERYTHING);
@@ -145,7 +141,9 @@ test('other paths are left to their own listeners, or refused when there is none
 
 test('a client that is still being authorised is not served after a stop or its own reset', async (t) => {
   const grants = [];
-  const { supervisor, server, url, stop } = await serveEcho(t, { authorize: () => new Promise((grant) => grants.push(grant)) });
+  const { supervisor, server, url, stop } = await serveEcho(t, {
+    authorize: () => new Promise((grant) => grants.push(grant)),
+  });
   const impatient = new WebSocket(url).on('error', () => {});
   const [, socket] = await once(server, 'upgrade');
   impatient.terminate();

@@ -23,7 +23,11 @@ export function watchedClient(t, to) {
     client.now = now;
     changes.changed();
   });
-  client.when = (probe) => changes.when(() => probe(client.now), () => `${probe} in ${JSON.stringify(client.now)}`);
+  client.when = (probe) =>
+    changes.when(
+      () => probe(client.now),
+      () => `${probe} in ${JSON.stringify(client.now)}`,
+    );
   client.linked = (state) => client.when(({ link }) => link.state === state && link);
   t.after(() => client.close());
   return client;
@@ -54,6 +58,10 @@ export async function servedSocket(t, supervisor, options = {}, onRequest = unde
   return { server, stop, cut, host, url: `ws://${host}${options.path ?? '/api/pty'}` };
 }
 
+/** Makes the server take its loopback peers for ones at `address`. */
+export const disguisePeers = (server, address) =>
+  server.prependListener('upgrade', ({ socket }) => Object.defineProperty(socket, 'remoteAddress', { value: address }));
+
 /** For each transport, a function that gives a client whose link is up. */
 export const TRANSPORTS = Object.entries({
   port: (t, supervisor, grant) => servedPort(t, supervisor, grant).port,
@@ -82,4 +90,8 @@ export function watchView(session, listener = () => {}) {
 }
 
 /** Resolves when the server has handled all that `client` has sent: a call is answered in its turn. */
-export const roundTrip = (client) => client.session('no such id').stop().catch(() => {});
+export const roundTrip = (client) =>
+  client
+    .session('no such id')
+    .stop()
+    .catch(() => {});
