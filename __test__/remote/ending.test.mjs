@@ -124,6 +124,14 @@ for (const [place, shell] of [['ssh', 'dash'], ['ssh', 'bash'], ['ssh+tmux', 'ba
         assert.deepEqual(outcome(await session.ended()), ['SIGINT', 'exited', 'none']);
       });
 
+      test('a signal right after the start is not lost', async (t) => {
+        const { open } = await prepare(t);
+        const session = open({ command: 'sleep', args: ['600'] });
+        await session.started();
+        session.signal('SIGUSR1');
+        assert.equal((await session.ended()).signal, 'SIGUSR1');
+      });
+
       test('signals arrive in order, under any of their names', async (t) => {
         const { open } = await prepare(t);
         const script = `

@@ -4,9 +4,10 @@ import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { gone, isAlive, sh, startHost, tempDir, until } from '../support/index.mjs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bytesWritten, gone, isAlive, sh, startHost, tempDir, until } from '../support/index.mjs';
 import { answers, outcome, PARROT, remoteSuite, setUp, shownProcess, shows } from './support/places.mjs';
-import { makeKey } from './support/sshd.mjs';
+import { makeKey, startSshd } from './support/sshd.mjs';
 
 const PATIENT = { when: 'on-failure', delayMs: 20, attempts: 20, stableMs: 600_000 };
 const DEAF = sh('trap "" HUP; sleep 600 & echo "child $!."; echo "pid $$."; wait');
@@ -102,6 +103,28 @@ describe('a lost link', remoteSuite(), () => {
 });
 
 describe('logging in', remoteSuite(), () => {
+  test("a profile's question is put to the user", async (t) => {
+    const { open, sshd } = await setUp(t, 'ssh');
+    writeFileSync(join(sshd.home, '.bash_profile'), 'printf "Name? "; read -r NAME </dev/tty; export NAME');
+    const session = open(sh('read -r line; echo "$NAME says $line"'));
+    session.write('hello\n');
+    await shows(session, 'Name?');
+    session.write('Ada\r');
+    await shows(session, 'Ada says hello');
+  });
+
+  test('a line typed at what only looked like a prompt is never run as a command', async (t) => {
+    const { open, sshd } = await setUp(t, 'ssh');
+    writeFileSync(join(sshd.home, '.bash_profile'), 'printf "Loading: "; until [ -e go ]; do sleep 0.05; done');
+    const session = open(PARROT);
+    await shows(session, 'Loading:');
+    session.write('touch ran');
+    await shows(session, 'touch ran');
+    writeFileSync(join(sshd.home, 'go'), '');
+    await answers(session, await shownProcess(session));
+    assert.ok(!existsSync(join(sshd.home, 'ran')));
+  });
+
   const obstacles = {
     'a server that is down': [(sshd) => sshd.down(), /Connection refused/],
     'a wrong key': [revokeKey, /Permission denied/],
@@ -196,6 +219,17 @@ describe('logging in', remoteSuite(), () => {
     assert.deepEqual([isAlive(program), isAlive(master.pid), sshd.connections()], [false, true, 2]);
   });
 
+  test('a jump host is passed through', async (t) => {
+    const { open, sshd } = await setUp(t, 'ssh');
+    const gate = await startSshd(tempDir());
+    t.after(() => gate.down());
+    appendFileSync(sshd.ssh.configFile, readFileSync(gate.ssh.configFile, 'utf8').replace('Host box', 'Host gate'));
+    const session = open({ ...PARROT, ssh: { ...sshd.ssh, options: { ProxyJump: 'gate' } } });
+    const program = await shownProcess(session);
+    await session.stop();
+    assert.deepEqual([isAlive(program), gate.connections(), sshd.connections()], [false, 1, 1]);
+  });
+
   test('a RemoteCommand in the configuration is set aside', async (t) => {
     const { open, sshd } = await setUp(t, 'ssh');
     appendFileSync(sshd.ssh.configFile, 'RemoteCommand exit 9\nRequestTTY no\n');
@@ -239,5 +273,40 @@ for (const place of ['ssh', 'ssh+tmux']) {
       assert.deepEqual(log.outline(), ['pty-started', 'pty-exit', 'pty-failed']);
       assert.deepEqual([log.all('pty-failed')[0].error.code, session.state], ['ABORT_ERR', 'ended']);
     });
+  });
+}
+
+describe('a reader that is behind', remoteSuite(), () => {
+  test('makes the remote program wait, and loses nothing', async (t) => {
+    const { open, log } = await setUp(t, 'ssh');
+    const session = open(sh('echo "pid $$."; read go; exec head -c 30000000 /dev/zero', { raw: true }));
+    const { pid } = await shownProcess(session);
+    const stream = session.stream();
+    session.write('\n');
+    const stalledAt = await stall(pid);
+    assert.ok(stalledAt < 8 << 20, `${stalledAt} bytes were written`);
+    stream.resume();
+    assert.equal((await session.ended()).exitCode, 0);
+    assert.equal(log.bytes().length, `pid ${pid}.\n`.length + 30_000_000);
+  });
+
+  test('does not hold up a signal', async (t) => {
+    const { open } = await setUp(t, 'ssh');
+    const session = open(sh('echo "pid $$."; read go; exec yes'));
+    const program = await shownProcess(session);
+    session.stream();
+    session.write('\n');
+    await stall(program.pid);
+    session.signal('SIGTERM');
+    await gone(program);
+  });
+});
+
+/** Resolves with how much a flooding process had written when it stopped getting any further. */
+function stall(pid) {
+  return until(async () => {
+    const before = bytesWritten(pid);
+    await sleep(200);
+    return before > 500_000 && bytesWritten(pid) === before && before;
   });
 }

@@ -19,7 +19,7 @@ const PATIENCE_FOR_A_MARK: Duration = Duration::from_millis(100);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     LoggingIn,
-    /// The script has been sent, so a program may be running.
+    /// The script is being sent, so a program may be running.
     Launching,
     /// Output is the program's, but tmux would discard input.
     Joining,
@@ -49,6 +49,7 @@ pub struct Link {
     /// Whether ssh ever got in.
     pub reached: bool,
     in_tmux: bool,
+    nonce: String,
     script: String,
     /// For the scripts, ahead of any input.
     replies: Held,
@@ -69,6 +70,7 @@ impl Link {
             exit: None,
             reached: false,
             in_tmux,
+            nonce: nonce.into(),
             script,
             replies: Held::default(),
             input: Held::default(),
@@ -111,11 +113,20 @@ impl Link {
         if self.stage != Stage::LoggingIn {
             return Poll::Pending;
         }
-        self.reached |= self.route.ssh.as_ref().is_none_or(|client| client.is_logged_in());
+        self.notice_login();
         self.lobby.poll_needs_user(cx, self.reached)
     }
 
+    /// What looked like a prompt of ssh's, such as a banner with no line feed, is over once ssh is in.
+    fn notice_login(&mut self) {
+        if !self.reached && self.route.ssh.as_ref().is_none_or(|client| client.is_logged_in()) {
+            self.reached = true;
+            self.lobby.dismiss_prompt();
+        }
+    }
+
     pub fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
+        self.notice_login();
         match self.stage {
             Stage::Running => {
                 ready!(self.poll_flush(cx));
@@ -175,8 +186,12 @@ impl Link {
         let outcome = match (mark, self.stage) {
             (Mark::Ready, Stage::LoggingIn) => {
                 self.lobby.leave(output);
-                let _ = self.replies.push(mem::take(&mut self.script).as_bytes());
+                let _ = self.replies.push(format!("\n{}\n", self.nonce).as_bytes());
                 (self.stage, self.reached) = (Stage::Launching, true);
+                return;
+            }
+            (Mark::Listening, Stage::Launching) => {
+                let _ = self.replies.push(mem::take(&mut self.script).as_bytes());
                 return;
             }
             (Mark::Running(warden), Stage::Launching) => {

@@ -90,6 +90,10 @@ impl Lobby {
         self.answering = self.ends_in_prompt();
     }
 
+    pub fn dismiss_prompt(&mut self) {
+        self.answering = false;
+    }
+
     /// Forgets what has not been shown, but ends the line of a prompt that has.
     pub fn leave(&mut self, output: &mut Vec<u8>) {
         self.transcript.truncate(self.shown);

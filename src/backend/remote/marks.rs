@@ -46,8 +46,10 @@ pub struct Ending {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Mark {
-    /// The boot script waits for the rest.
+    /// The boot script discards input up to a line with the nonce.
     Ready,
+    /// It has done so, and waits for the rest of the script.
+    Listening,
     Running(Warden),
     /// tmux takes over the terminal once this is answered.
     Attaching,
@@ -63,6 +65,7 @@ impl Mark {
         let words: Vec<_> = str::from_utf8(text).ok()?.split_whitespace().collect();
         Some(match words[..] {
             ["ready"] => Self::Ready,
+            ["listening"] => Self::Listening,
             // These go back into a script, and a signal to pid 0 or 1 would reach far.
             ["running", pid, nonce, program] if nonce.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
                 let pid = pid.parse().ok().filter(|&pid| pid > 1)?;

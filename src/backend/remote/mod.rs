@@ -8,6 +8,8 @@ mod link;
 mod lobby;
 mod lost;
 mod marks;
+#[cfg(target_os = "linux")]
+mod piped;
 mod route;
 mod script;
 mod ssh;
@@ -97,7 +99,7 @@ async fn connect(start: &Start, program: &script::Program, purpose: Purpose) -> 
         None => script::direct(program, address.lost().as_ref(), purpose),
     };
     let route = Route { place, ssh: client };
-    let terminal = route.terminal(&script::boot(&nonce, script.len()), *size, purpose != Purpose::End).await?;
+    let terminal = route.terminal(&nonce, script.len(), *size, purpose != Purpose::End).await?;
     Ok(RemoteTerminal::new(Link::new(terminal, route, &nonce, script, plan.in_tmux), plan, address))
 }
 

@@ -24,11 +24,26 @@ pub struct Route {
 }
 
 impl Route {
-    pub async fn terminal(&self, boot: &str, size: Size, may_prompt: bool) -> Result<Box<dyn Terminal>, Failure> {
+    /// A terminal whose far end waits for a script of this length.
+    pub async fn terminal(
+        &self,
+        nonce: &str,
+        length: usize,
+        size: Size,
+        may_prompt: bool,
+    ) -> Result<Box<dyn Terminal>, Failure> {
+        let boot = script::boot(nonce, length);
         let argv = match &self.ssh {
-            Some(client) => client.terminal(&script::through_login_shell(boot), may_prompt),
-            None => local_sh(boot),
+            Some(client) => client.terminal(&script::through_login_shell(&boot), may_prompt),
+            None => local_sh(&boot),
         };
+        #[cfg(target_os = "linux")]
+        if self.ssh.is_some()
+            && let Some(pipe) = ssh::private_path(&format!("{nonce}-output")).and_then(super::piped::Pipe::new)
+        {
+            let terminal = self.place.terminal([pipe.redirection(), argv].concat(), size, false).await?;
+            return Ok(pipe.beside(terminal));
+        }
         // Not raw: ssh's prompts read lines, and the remote terminal copies this one's modes.
         self.place.terminal(argv, size, false).await
     }

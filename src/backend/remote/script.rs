@@ -66,6 +66,9 @@ pub fn boot(nonce: &str, length: usize) -> String {
         "pv_modes=$(command -p stty -g)",
         "command -p stty raw -echo -iexten || exit",
         "pv_mark ready",
+        // What was typed at a prompt and not read must never run as a part of the script.
+        r#"until [ "$pv_line" = $pv_nonce ]; do read -r pv_line || exit; done"#,
+        "pv_mark listening",
         &format!(r#"eval "$(command -p head -c {length})""#),
     ]
     .join("; ")
@@ -100,7 +103,7 @@ pub fn tmux(program: &Program, session: &TmuxSession, purpose: Purpose) -> Strin
 }
 
 pub fn signal(warden: &Warden, SignalName(name): &SignalName) -> String {
-    errand(&format!("pv_signal {warden} {}", name.trim_start_matches("SIG")))
+    errand(&format!("pv_signal {warden} {} {}", name.trim_start_matches("SIG"), warden.program))
 }
 
 /// What an errand prints once it has got through.

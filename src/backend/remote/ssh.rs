@@ -73,7 +73,7 @@ impl Client {
 
         client.master = match has("controlpath ") && client.ask(&["-O", "check"], place).await?.is_some() {
             true => Master::Users,
-            false => control_path(nonce).map_or(Master::Unavailable, Master::Private),
+            false => private_path(nonce).map_or(Master::Unavailable, Master::Private),
         };
         Ok(client)
     }
@@ -147,18 +147,18 @@ pub fn retry_after(output: &[u8]) -> Retry {
 
 /// In a folder that only this user can write to. `TMPDIR` is often too long for a socket's address.
 #[cfg(unix)]
-fn control_path(nonce: &str) -> Option<PathBuf> {
+pub fn private_path(name: &str) -> Option<PathBuf> {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 
     let user = rustix::process::geteuid().as_raw();
     let folder = PathBuf::from(format!("/tmp/ptyvisor-ssh-{user}"));
     let _ = std::fs::DirBuilder::new().mode(0o700).create(&folder);
     let found = folder.symlink_metadata().ok()?;
-    (found.is_dir() && found.uid() == user && found.mode() & 0o777 == 0o700).then(|| folder.join(nonce))
+    (found.is_dir() && found.uid() == user && found.mode() & 0o777 == 0o700).then(|| folder.join(name))
 }
 
 /// Windows' OpenSSH cannot share a connection.
 #[cfg(not(unix))]
-fn control_path(_: &str) -> Option<PathBuf> {
+fn private_path(_: &str) -> Option<PathBuf> {
     None
 }

@@ -24,11 +24,12 @@ pv_processes() {
 
 # pv_is_warden PID NONCE
 pv_is_warden() {
+  [ "$2" ] || return
   case $(cat "/proc/$1/cmdline" || ps -ww -o args= -p "$1") in *"$2"*) return 0 ;; esac
   return 1
 }
 
-# pv_signal PID NONCE SIGNAL: signals the foreground group of that warden's terminal, but not the warden's own.
+# pv_signal PID NONCE SIGNAL PROGRAM: signals the foreground group of that warden's terminal, but not the warden's own.
 pv_signal() {
   pv_is_warden "$1" "$2" || return 0
   # A child of the warden's scripts is a tool of theirs, unless it is as near to the warden as the program is.
@@ -39,7 +40,10 @@ pv_signal() {
       for (pid in group) if (foreground > 1 && group[pid] == foreground)
         print pid, (parent[parent[pid]] == warden ? pid : parent[pid])
     }' | while read -r pv_pid pv_owner; do
-    pv_is_warden "$pv_pid" "$2" || pv_is_warden "$pv_owner" "$2" || kill -s "$3" "$pv_pid"
+    # The program looks like the warden until it has called exec.
+    if [ "$pv_pid" = "$4" ] || ! { pv_is_warden "$pv_pid" "$2" || pv_is_warden "$pv_owner" "$2"; }; then
+      kill -s "$3" "$pv_pid"
+    fi
   done
 }
 
