@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -8,6 +10,7 @@ import {
   bytesWritten,
   inTime,
   isAlive,
+  localTest,
   PATIENCE_MS,
   processInfo,
   record,
@@ -15,6 +18,7 @@ import {
   sh,
   supervise,
   superviseAndRecord,
+  tempDir,
   until,
 } from '../support/index.mjs';
 import { answers, ECHO, FLOOD, IDLE, numbers } from './specs.mjs';
@@ -219,5 +223,37 @@ describe('streams', { concurrency: 4 }, () => {
     assert.ok(taken <= 8, `${taken} MiB were taken`);
     assert.equal(stream.errored, null);
     stream.destroy();
+  });
+});
+
+describe('what waits for a client that is behind', () => {
+  test('of a flood of titles, only the latest', async (t) => {
+    const supervisor = await supervise(t);
+    const done = join(tempDir(), 'done');
+    const titles = `seq 200000 | sed 's/.*/\x1b]0;&\x07/'; : >'${done}'; read line`;
+    const session = supervisor.open('a', sh(`echo ready; read go; ${titles}`));
+    const log = record(session, ['pty-title']);
+    await session.waitFor('ready');
+    session.write('\n');
+    await new Promise(setImmediate);
+    while (!existsSync(done)) block(20);
+    await log.event('pty-title', { title: '200000' });
+    assert.equal(session.title, '200000');
+    assert.ok(log.events.length < 2000, `${log.events.length} titles waited`);
+  });
+
+  localTest('of a crash loop, no more than of one process', async (t) => {
+    const supervisor = await supervise(t);
+    const restart = { when: 'always', delayMs: 0, stableMs: 0 };
+    const session = supervisor.open('a', sh('head -c 400000 /dev/zero', { screen: false, restart }));
+    const stream = session.stream();
+    const held = await until(async () => {
+      const { epoch } = session;
+      await sleep(200);
+      return stream.readableLength > 1 << 20 && session.epoch === epoch && { epoch };
+    }, 'the replacements to wait');
+    assert.ok(stream.readableLength <= 4 << 20, `${stream.readableLength} bytes wait`);
+    stream.resume();
+    await until(() => session.epoch > held.epoch);
   });
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import {
@@ -53,6 +53,26 @@ describe('ending', { concurrency: true }, () => {
     const { signal, text } = await stop(t, sh(`sh -c '${worker}' & wait`, ENDLESS));
     assert.deepEqual([signal, text], ['SIGTERM', 'ready\r\nsaved\r\n']);
   });
+
+  const BASH = 'bash --norc --noprofile';
+  for (const [where, shell, typed] of [
+    ['in the foreground of bash', BASH, 'WORKER'],
+    ['in the background of bash', BASH, 'WORKER &'],
+    ['in the foreground of sh', 'sh -i', 'WORKER'],
+    ['below one bash in another', BASH, `${BASH} -ic 'WORKER; :'`],
+  ]) {
+    test(`a worker that saves on SIGTERM gets to finish ${where}`, needs('bash'), async (t) => {
+      const cwd = tempDir();
+      writeFileSync(join(cwd, 'worker'), `trap 'sleep 0.3 && : >saved; exit' TERM; ${WAIT}`);
+      const { supervisor, log } = await superviseAndRecord(t);
+      const [command, ...args] = shell.split(' ');
+      const session = supervisor.open('a', { command, args, cwd, env: { HISTFILE: '' }, ...ENDLESS });
+      session.write(`${typed.replace('WORKER', 'sh worker')}\r`);
+      await log.output('ready');
+      await inTime(session.stop(), 'stop');
+      assert.equal(existsSync(join(cwd, 'saved')), true);
+    });
+  }
 
   test('a worker in a session of its own is told to save, while its parent still lives', async (t) => {
     const worker = `trap "echo saved; exit 0" TERM; ${WAIT}`;

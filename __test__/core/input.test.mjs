@@ -180,6 +180,33 @@ describe('input', { concurrency: 4 }, () => {
     });
   }
 
+  for (const [setting, key] of [
+    ['-icrnl', '\r'],
+    ['-isig', '\x03'],
+    ['kill undef', '\x15'],
+  ]) {
+    test(`a long line is whole under stty ${setting}, where that key does not end it`, async (t) => {
+      const { supervisor, log } = await superviseAndRecord(t);
+      const session = supervisor.open('a', sh(`stty -echo ${setting}; echo ready; head -n 1 | wc -c`));
+      await log.output('ready');
+      session.write(`${`${'x'.repeat(999)}${key}`.repeat(10)}\n`);
+      await session.ended();
+      assert.match(log.text(), /\b10001\b/);
+    });
+  }
+
+  test('input that follows a signal does not overtake it', async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    for (let round = 0; round < 20; round += 1) {
+      const session = supervisor.open(`${round}`, ECHO);
+      await answers(session, log);
+      session.signal('SIGKILL');
+      session.write('too late\n');
+      await session.ended();
+    }
+    assert.doesNotMatch(log.text(), /too late/);
+  });
+
   test('a long line to a program that has left line mode has nothing added', async (t) => {
     const { supervisor, log } = await superviseAndRecord(t);
     const session = supervisor.open('a', sh('stty raw -echo; printf ready; head -c 10000'));

@@ -63,8 +63,8 @@ describe('a client that stops reading', () => {
     await session.started();
     const began = performance.now();
     await answers(session);
-    // That is how long a client that had asked for the start would be waited for.
-    assert.ok(performance.now() - began < 4500);
+    // A client that had asked for the start would be waited for until it is cut off, after 30 s.
+    assert.ok(performance.now() - began < 25_000);
   });
 
   test('as a view it blocks nothing, costs little, and is skipped ahead', async (t) => {

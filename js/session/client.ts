@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers';
 
 import type { Channel } from '../channel.js';
 import { callListener, expectObject, wrongType } from '../errors.js';
-import type { Call, Interest, Message, Status } from '../protocol.js';
+import type { Call, Interest, Message, Prepare, Status } from '../protocol.js';
 import type { Events, PtyExit, SessionEvent, SessionState, SessionStateChange } from '../types/events.js';
 import type { StartOptions } from '../types/session.js';
 import type { Json, SessionSpec } from '../types/spec.js';
@@ -34,6 +34,7 @@ export class SessionClient {
   readonly #supervisor: EventEmitter<Events>;
   readonly #starter: Starter;
   #streams: SessionStream[] = [];
+  #unprepared: (Prepare & Status) | undefined;
   #announced: SessionState | undefined;
   #lastOpen: Call = 0;
   #lastResize: Call = 0;
@@ -128,6 +129,7 @@ export class SessionClient {
 
   updateInterest(): void {
     this.interest.update();
+    if (this.#unprepared) process.nextTick(() => this.#prepareIfRead());
   }
 
   receive(message: Message): void {
@@ -146,13 +148,14 @@ export class SessionClient {
         this.updateInterest();
         break;
       case 'prepare':
-        if (!this.mirror.isCurrent(message)) break;
-        this.#starter.prepare(message, this.size, this.mirror.lastExit && copyExit(this.mirror.lastExit));
+        this.#unprepared = message;
+        this.#prepareIfRead();
         break;
       case 'backend':
         this.#starter.obey(message.start, message.order, message.size);
         break;
       case 'cancel':
+        this.#unprepared = undefined;
         this.#starter.cancel(message.start);
         break;
       case 'consumed':
@@ -190,6 +193,15 @@ export class SessionClient {
       this.views.showAll(forViews);
     }
     this.#handleEvent(status, { type: 'session-closed', id });
+  }
+
+  /** Teardown waits for no reader, so it is the replacement that does: or a crash loop would fill an unread stream. */
+  #prepareIfRead(): void {
+    const question = this.#unprepared;
+    if (!question || (question.cause === 'replace' && this.#streams.some((stream) => stream.isOverfull))) return;
+    this.#unprepared = undefined;
+    if (!this.mirror.isCurrent(question)) return;
+    this.#starter.prepare(question, this.size, this.mirror.lastExit && copyExit(this.mirror.lastExit));
   }
 
   /** Apart from sending them, for they are wrong even in a call that starts nothing. */

@@ -3,6 +3,8 @@ import { Duplex } from 'node:stream';
 import type { Input } from './input.js';
 
 const HIGH_WATER_MARK = 256 * 1024;
+/** More than one process can leave in a stream, and with another's still under 4 MiB. */
+const OVERFULL = 2.5 * 1024 * 1024;
 
 export class SessionStream extends Duplex {
   /** The reader is behind. */
@@ -17,6 +19,10 @@ export class SessionStream extends Duplex {
     private readonly changed: () => void,
   ) {
     super({ allowHalfOpen: false, readableHighWaterMark: HIGH_WATER_MARK });
+  }
+
+  get isOverfull(): boolean {
+    return !this.destroyed && this.isFull && this.readableLength > OVERFULL;
   }
 
   receive(data: Buffer): void {

@@ -30,6 +30,8 @@ pub enum Report {
         born: u64,
     },
     Failed(Failure),
+    /// The answer to each request for a signal.
+    Signalled,
     /// Sent only if descendants are slow to follow it.
     LeaderDied,
     /// `wait_status` is the leader's, unless it is among the survivors.

@@ -104,8 +104,12 @@ impl Keeper {
             match request {
                 Request::SignalForeground(signal) => self.signal_foreground(signal),
                 Request::SignalLeader(signal) => self.signal_leader(signal),
-                Request::End => self.begin_teardown(),
+                Request::End => {
+                    self.begin_teardown();
+                    continue;
+                }
             }
+            let _ = self.host.send(&Report::Signalled);
         }
     }
 

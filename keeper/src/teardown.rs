@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
-use std::{mem, thread};
+use std::{iter, mem, thread};
 
 use rustix::process::Signal;
 
@@ -43,6 +43,7 @@ pub struct Teardown {
     force: Force,
     /// The most that each process, known by pid and birth, has been sent.
     sent: BTreeMap<(i32, u64), Force>,
+    frozen: BTreeSet<(i32, u64)>,
     was_thorough: bool,
     pause: Duration,
     next_sweep: Instant,
@@ -59,6 +60,7 @@ impl Teardown {
             grace,
             force,
             sent,
+            frozen: BTreeSet::new(),
             was_thorough: false,
             pause: FIRST_PAUSE,
             next_sweep: now,
@@ -130,6 +132,8 @@ impl Teardown {
         }
         let is_doomed = |leader: &Process| leader.disposition(Signal::TERM) == Disposition::Default;
         Process::read(self.leader)
+            // A shell passes SIGHUP on to its background jobs.
+            .filter(|leader| leader.disposition(Signal::HUP) != Disposition::Handles)
             .filter(|leader| (!is_time_to_look || is_doomed(leader)) && leader.is_alone_in_group())
     }
 
@@ -151,12 +155,15 @@ impl Teardown {
         // The leader goes last: by then each of the others has been told why the terminal hangs up.
         let (leader, others): (Vec<_>, Vec<_>) = targets.iter().partition(|process| process.pid == self.leader);
         for process in others.into_iter().chain(leader) {
-            if self.force == Force::Terminate && at_work.contains(&process.pid) {
+            let identity = (process.pid, process.born);
+            if self.force == Force::Terminate && at_work.contains(&process.pid) && !self.frozen.contains(&identity) {
                 continue;
             }
             if self.force == Force::Terminate && self.death_would_interrupt_a_saver(process, targets) {
+                self.frozen.insert(identity);
                 process.signal(&[Signal::STOP]);
             } else {
+                self.frozen.remove(&identity);
                 self.press(process);
             }
         }
@@ -170,23 +177,25 @@ impl Teardown {
         with_descendants(candidates, asked).iter().map(|process| process.pid).collect()
     }
 
-    /// When the leader dies the kernel hangs up on the foreground group. So a wrapper such as `sh -c`,
-    /// which would die of SIGTERM on the spot, is frozen until the worker below it has saved.
+    /// When the leader dies the kernel hangs up on the foreground group, and a shell hangs up on its jobs.
+    /// So a wrapper such as `sh -c`, and a shell, are frozen until the worker below has saved.
     fn death_would_interrupt_a_saver(&self, process: &Process, targets: &[Process]) -> bool {
-        process.pid == self.leader
-            && process.disposition(Signal::TERM) == Disposition::Default
-            && targets.iter().any(|other| {
-                Some(other.group) == self.foreground
-                    && other.disposition(Signal::TERM) == Disposition::Handles
-                    && other.disposition(Signal::HUP) == Disposition::Default
-            })
+        let mut savers = targets.iter().filter(|other| other.session == process.session && is_saver(other));
+        let is_leader = process.pid == self.leader;
+        if is_leader
+            && process.disposition(Signal::TERM) != Disposition::Handles
+            && savers.clone().any(|saver| Some(saver.group) == self.foreground)
+        {
+            return true;
+        }
+        // What may be spared must not be left frozen.
+        (is_leader || matches!(self.scope, Scope::Tree))
+            && wants_hang_up(process)
+            && savers.any(|saver| saver.group != process.group && descends_from(saver, process, targets))
     }
 
     fn press(&mut self, process: &Process) {
-        // An interactive shell ignores SIGTERM and waits for SIGHUP.
-        let wants_hang_up = process.disposition(Signal::HUP) == Disposition::Handles
-            || process.disposition(Signal::TERM) == Disposition::Ignores;
-        let force = if wants_hang_up { self.force.max(Force::HangUp) } else { self.force };
+        let force = if wants_hang_up(process) { self.force.max(Force::HangUp) } else { self.force };
         let before = self.sent.insert((process.pid, process.born), force);
         let may_stay = matches!(self.scope, Scope::Window)
             && process.pid != self.leader
@@ -200,6 +209,24 @@ impl Teardown {
             (Some(_), _) => &[],
         });
     }
+}
+
+/// An interactive shell ignores SIGTERM and waits for SIGHUP.
+fn wants_hang_up(process: &Process) -> bool {
+    process.disposition(Signal::HUP) == Disposition::Handles
+        || process.disposition(Signal::TERM) == Disposition::Ignores
+}
+
+/// It acts on SIGTERM, and a hang-up would cut that short.
+fn is_saver(process: &Process) -> bool {
+    process.disposition(Signal::TERM) == Disposition::Handles
+        && process.disposition(Signal::HUP) == Disposition::Default
+}
+
+fn descends_from(process: &Process, ancestor: &Process, known: &[Process]) -> bool {
+    let parent = |child: &&Process| known.iter().find(|parent| parent.pid == child.parent);
+    // Processes are read one by one, so a reused pid could close a circle.
+    iter::successors(Some(process), parent).take(known.len()).any(|process| process.pid == ancestor.pid)
 }
 
 /// For the host, when a keeper was itself killed: ends the session of the leader that it had started,

@@ -19,10 +19,10 @@ use super::{Address, Limits};
 use crate::error::Failure;
 use crate::event::Event;
 use crate::protocol::{Body, Command, Message, Request};
-use crate::supervisor::{Options, Supervisor, runtime};
+use crate::supervisor::{Options, Patience, Supervisor, runtime};
 
-/// How long a start waits for a client that has asked for it, and is busy or frozen.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// After this, a start goes ahead with the environment that its client last sent.
+const LONGEST_PREPARATION: Duration = Duration::from_secs(5);
 /// However soon it is to exit when idle, a new daemon waits this long for whoever started it.
 const FIRST_CLIENT: Duration = Duration::from_secs(5);
 /// How long the last messages get to reach their clients.
@@ -43,7 +43,8 @@ pub fn run(address: &Address, binaries: &Path, limits: Limits, detach: bool) -> 
         platform::leave_parent().map_err(cannot_start)?;
     }
     let runtime = runtime::io().map_err(cannot_start)?;
-    let options = Options { binaries: binaries.into(), patience: Some(PATIENCE) };
+    let patience = Patience { for_prepared: LONGEST_PREPARATION, for_release: limits.stall };
+    let options = Options { binaries: binaries.into(), patience: Some(patience) };
     let supervisor = Supervisor::new(options).map_err(cannot_start)?;
     let served = runtime.block_on(runtime.spawn(async move {
         serve(claim.listen()?, supervisor, limits).await;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use remote::{Ssh, Tmux};
-use serde::de::{Error, IntoDeserializer, Unexpected};
+use serde::de::{Error, Unexpected};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 pub use values::{Cells, Count, Integer, Millis, Name, Rgb, SessionId, SignalName, Text, VariableName};
@@ -188,7 +188,9 @@ impl<'de> Deserialize<'de> for Restart {
         UntaggedEnumVisitor::new()
             .string(|name| match name {
                 "never" => Ok(Self(None)),
-                _ => When::deserialize(name.into_deserializer()).map(|when| Self(Some(when.into()))),
+                "on-failure" => Ok(Self(Some(When::OnFailure.into()))),
+                "always" => Ok(Self(Some(When::Always.into()))),
+                _ => Err(Error::unknown_variant(name, &["never", "on-failure", "always"])),
             })
             .map(|policy| policy.deserialize().map(Some).map(Self))
             .deserialize(deserializer)

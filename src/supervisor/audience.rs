@@ -9,6 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::PollSemaphore;
 
 use super::mailbox::{Client, ClientId};
+use super::notices::Notices;
 use crate::backend::Keyboard;
 use crate::event::{Epoch, Event, State};
 use crate::protocol::{Body, Call, Interest, Message, Payload, UNREPORTED_INPUT};
@@ -40,6 +41,7 @@ pub struct Peer {
     releases_by: Option<Instant>,
     room: PollSemaphore,
     credit: Option<OwnedSemaphorePermit>,
+    notices: Notices,
     consumed: usize,
 }
 
@@ -85,6 +87,7 @@ impl Audience {
             releases_by: None,
             room: PollSemaphore::new(Arc::new(Semaphore::new(BATCHES_IN_FLIGHT))),
             credit: None,
+            notices: Notices::new(),
             consumed: 0,
         });
     }
@@ -102,11 +105,12 @@ impl Audience {
     }
 
     /// Holds a new epoch's output until every client has released it. Where there is a limit, a frozen
-    /// client that had no part in the start gets a tenth of it.
+    /// client that had no part in the start is hardly waited for.
     pub fn hold(&mut self, asker: ClientId, limit: Option<Duration>) {
         for peer in &mut self.peers {
-            let share = if peer.client.id == asker || peer.target != Target::Nothing { 1 } else { 10 };
-            (peer.holding, peer.releases_by) = (true, limit.map(|limit| Instant::now() + limit / share));
+            let has_part = peer.client.id == asker || peer.target != Target::Nothing;
+            let limit = limit.map(|limit| if has_part { limit } else { LONGEST_INDECISION });
+            (peer.holding, peer.releases_by) = (true, limit.map(|limit| Instant::now() + limit));
         }
     }
 
@@ -180,6 +184,36 @@ impl Audience {
                 self.send(&self.peers[index], Body::Event { event: event.clone() }, payload);
             }
         }
+    }
+
+    pub fn send_notice(&mut self, notice: &Event) {
+        for index in 0..self.peers.len() {
+            if let Some(credit) = self.peers[index].notices.admit(notice) {
+                self.send_event(index, notice.clone(), Some(credit));
+            }
+        }
+    }
+
+    /// Sends the notices that have waited, as their clients catch up.
+    pub fn poll_notices(&mut self, cx: &mut Context) {
+        for index in 0..self.peers.len() {
+            while let Poll::Ready((notice, credit)) = self.peers[index].notices.poll_next(cx) {
+                self.send_event(index, notice, credit);
+            }
+        }
+    }
+
+    /// Before an event that they must not follow.
+    pub fn flush_notices(&mut self) {
+        for index in 0..self.peers.len() {
+            for notice in self.peers[index].notices.take_waiting() {
+                self.send_event(index, notice, None);
+            }
+        }
+    }
+
+    fn send_event(&self, peer: usize, event: Event, credit: Option<OwnedSemaphorePermit>) {
+        self.send(&self.peers[peer], Body::Event { event }, Payload { bytes: Bytes::new(), credit });
     }
 
     fn send(&self, peer: &Peer, body: Body, payload: Payload) {

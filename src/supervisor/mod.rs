@@ -4,6 +4,7 @@ mod audience;
 mod display;
 mod input;
 mod mailbox;
+mod notices;
 mod output;
 mod process;
 pub mod runtime;
@@ -31,8 +32,15 @@ use crate::spec::SessionId;
 pub struct Options {
     /// The folder of our executables.
     pub binaries: Arc<Path>,
-    /// Set where sessions outlive their clients: how long a start waits for a client's `Prepared` or `Release`.
-    pub patience: Option<Duration>,
+    /// Set where sessions outlive their clients.
+    pub patience: Option<Patience>,
+}
+
+/// How long a start waits for the client that asked for it, which may be busy or frozen.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub for_prepared: Duration,
+    pub for_release: Duration,
 }
 
 /// Every session is closed once it and all of its connections have been dropped.

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
 
@@ -30,6 +31,9 @@ impl Session {
             _ if closed && letter.opens() => mailbox.hold(letter),
             Letter::Request(from, request) => {
                 let Request { call, command, bytes, .. } = *request;
+                if !matches!(command, Command::Write { .. }) {
+                    self.write_what_fits();
+                }
                 // A client that has detached comes back by opening the id.
                 let returning = self.audience.peer(from).is_none() && matches!(command, Command::Open { .. });
                 if returning && let Some(client) = mailbox.clients.iter().find(|client| client.id == from) {
@@ -210,6 +214,15 @@ impl Session {
             Target::Process(epoch) => {
                 self.process.as_mut().filter(|process| process.epoch == epoch).map(|p| &mut p.input)
             }
+        }
+    }
+
+    /// Requests are read before input is written, so that small writes are joined. No other call may overtake them.
+    fn write_what_fits(&mut self) {
+        // The task polls again, with a real waker, before it sleeps.
+        let mut cx = Context::from_waker(Waker::noop());
+        while let Some(Poll::Ready(progress)) = self.process.as_mut().map(|process| process.poll_input(&mut cx)) {
+            self.note_input(progress);
         }
     }
 

@@ -22,7 +22,8 @@ use crate::supervisor::start::{Outcome, Start};
 
 impl Session {
     pub(super) fn begin_start(&mut self, plan: Plan) {
-        (self.start, self.may_be_left_running) = (Some(Start::new(plan, self.options.patience)), true);
+        let patience = self.options.patience.map(|patience| patience.for_prepared);
+        (self.start, self.may_be_left_running) = (Some(Start::new(plan, patience)), true);
         self.audience.tell_all(&Body::Status);
         match self.audience.peer(self.asker) {
             Some(_) => self.ask_to_prepare(),
@@ -125,7 +126,7 @@ impl Session {
         }
         self.process = Some(process);
 
-        self.audience.hold(self.asker, self.options.patience);
+        self.audience.hold(self.asker, self.options.patience.map(|patience| patience.for_release));
         self.publish(Event::PtyStarted { epoch, pid, mode, cause, size: self.size });
     }
 
@@ -160,6 +161,7 @@ impl Session {
 
     /// Tells listeners and views of an event that the screen had no part in.
     pub(super) fn publish(&mut self, event: Event) {
+        self.audience.flush_notices();
         self.refresh_status();
         match &event {
             Event::PtyStarted { .. } => {

@@ -206,6 +206,7 @@ impl Session {
                 Payload { bytes, credit: None },
             );
         }
+        self.audience.poll_notices(cx);
         let now = Instant::now();
         if let Poll::Ready(step) = self.poll_process(cx, now) {
             return Poll::Ready(step);

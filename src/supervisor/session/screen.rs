@@ -98,7 +98,7 @@ impl Session {
                     if let Event::PtyTitle { title, .. } = &event {
                         self.history.title.clone_from(title);
                     }
-                    self.audience.tell_all(&Body::Event { event });
+                    self.audience.send_notice(&event);
                 }
                 Shown::Answers(answers) if self.answers_queries() => {
                     self.process.iter_mut().for_each(|process| process.input.push_answers(&answers));

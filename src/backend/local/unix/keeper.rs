@@ -4,7 +4,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use std::{future, io};
 
@@ -32,6 +32,8 @@ const WAKING_INTERVAL: Duration = Duration::from_millis(250);
 pub struct Keeper {
     pub leader: u32,
     requests: mpsc::UnboundedSender<Request>,
+    signals_owed: usize,
+    signalled: mpsc::UnboundedReceiver<()>,
     death: Fuse<oneshot::Receiver<()>>,
     exit: JoinHandle<Exit>,
 }
@@ -45,8 +47,16 @@ impl Keeper {
             Some(Report::Started { pid, born }) => {
                 let (requests, asked) = mpsc::unbounded_channel();
                 let (died, death) = oneshot::channel();
-                let exit = tokio::spawn(link.watch(pid, born, asked, died));
-                return Ok(Self { leader: pid as u32, requests, death: death.fuse(), exit });
+                let (signal_sent, signalled) = mpsc::unbounded_channel();
+                let exit = tokio::spawn(link.watch(pid, born, asked, signal_sent, died));
+                return Ok(Self {
+                    leader: pid as u32,
+                    requests,
+                    signals_owed: 0,
+                    signalled,
+                    death: death.fuse(),
+                    exit,
+                });
             }
             Some(Report::Failed(failure)) => refusal::no_program(failure, &plan),
             _ => refusal::no_keeper(&file, &io::Error::other("it ended before it started the program")),
@@ -59,10 +69,20 @@ impl Keeper {
         let _ = self.requests.send(request);
     }
 
-    pub fn signal(&self, name: &SignalName, request: fn(i32) -> Request) {
+    pub fn signal(&mut self, name: &SignalName, request: fn(i32) -> Request) {
         if let Ok(signal) = name.0.parse::<nix::sys::signal::Signal>() {
             self.ask(request(signal as i32));
+            self.signals_owed += 1;
         }
+    }
+
+    /// Ready once every signal that was asked for has been sent.
+    pub fn poll_signalled(&mut self, cx: &mut Context) -> Poll<()> {
+        while self.signals_owed > 0 {
+            ready!(self.signalled.poll_recv(cx));
+            self.signals_owed -= 1;
+        }
+        Poll::Ready(())
     }
 
     pub fn poll_death(&mut self, cx: &mut Context) -> Poll<()> {
@@ -106,6 +126,7 @@ impl Link {
         leader: i32,
         born: u64,
         mut requests: mpsc::UnboundedReceiver<Request>,
+        signal_sent: mpsc::UnboundedSender<()>,
         died: oneshot::Sender<()>,
     ) -> Exit {
         let mut leader_died = std::pin::pin!(death_of(leader).fuse());
@@ -118,6 +139,7 @@ impl Link {
                         ending = true;
                         let _ = died.take().map(|died| died.send(()));
                     }
+                    Some(Report::Signalled) => drop(signal_sent.send(())),
                     report => break report,
                 },
                 request = requests.recv(), if wanted => {

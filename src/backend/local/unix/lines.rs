@@ -8,7 +8,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use rustix::termios::SpecialCodeIndex;
+use rustix::termios::{InputModes, LocalModes, SpecialCodeIndex, Termios};
 use tokio::time::{Instant, Sleep, sleep};
 
 use super::master::Master;
@@ -37,7 +37,8 @@ impl LineGuard {
             ready!(master.poll_write(cx, &[eof]));
             (self.owed_eof, self.length) = (None, 0);
         }
-        let mut allowed = self.fitting(input);
+        let keys = Keys::of(master.line_mode());
+        let mut allowed = self.fitting(input, &keys);
         if allowed == 0 {
             let eof = ready!(self.poll_eof_if_needed(cx, master));
             // After one more byte the buffer cannot be empty, where EOF would mean the end of input.
@@ -46,7 +47,7 @@ impl LineGuard {
             return Poll::Ready(1);
         }
         allowed = ready!(master.poll_write(cx, &input[..allowed]));
-        self.length = match input[..allowed].iter().rposition(|&byte| ends_line(byte)) {
+        self.length = match input[..allowed].iter().rposition(|&byte| keys.ends_line(byte)) {
             Some(end) => allowed - end - 1,
             None => self.length + allowed,
         };
@@ -55,15 +56,15 @@ impl LineGuard {
 
     /// Whether writing it is no more than that.
     pub fn lets_through(&self, input: &[u8]) -> bool {
-        self.owed_eof.is_none() && self.fitting(input) == input.len()
+        self.owed_eof.is_none() && self.length + input.len() <= PART
     }
 
     /// How much of `input` leaves no line longer than [`PART`].
-    fn fitting(&self, input: &[u8]) -> usize {
+    fn fitting(&self, input: &[u8], keys: &Keys) -> usize {
         let mut length = self.length;
         let overflow = input.iter().take(4 * PART).position(|&byte| {
-            length = if ends_line(byte) { 0 } else { length + 1 };
-            length > PART && !erases(byte)
+            length = if keys.ends_line(byte) { 0 } else { length + 1 };
+            length > PART && !keys.erases.contains(&Some(byte))
         });
         overflow.unwrap_or(input.len().min(4 * PART))
     }
@@ -86,12 +87,35 @@ impl LineGuard {
     }
 }
 
-/// Enter, and the keys that hand over or discard the line: Ctrl-C, Ctrl-D and Ctrl-U.
-fn ends_line(byte: u8) -> bool {
-    matches!(byte, b'\n' | b'\r' | 0x03 | 0x04 | 0x15)
+/// The keys that shorten the line.
+struct Keys {
+    /// Enter in both its forms, and those that hand over or discard the line: usually Ctrl-C, Ctrl-D and Ctrl-U.
+    endings: [Option<u8>; 5],
+    /// Usually Backspace and Ctrl-W.
+    erases: [Option<u8>; 2],
 }
 
-/// Backspace and Ctrl-W.
-fn erases(byte: u8) -> bool {
-    matches!(byte, 0x7f | 0x17)
+impl Keys {
+    /// Outside line mode they are the usual ones, to which a program that leaves will return.
+    fn of(line_mode: Option<Termios>) -> Self {
+        let Some(Termios { input_modes, local_modes, special_codes, .. }) = line_mode else {
+            return Self { endings: [b'\n', b'\r', 0x03, 0x04, 0x15].map(Some), erases: [0x7f, 0x17].map(Some) };
+        };
+        // Linux turns a key off with 0, and macOS with 255.
+        let key = |index| Some(special_codes[index]).filter(|code| !matches!(code, 0 | 255));
+        let endings = [
+            (!input_modes.contains(InputModes::INLCR)).then_some(b'\n'),
+            (input_modes & (InputModes::ICRNL | InputModes::IGNCR) == InputModes::ICRNL).then_some(b'\r'),
+            key(SpecialCodeIndex::VINTR)
+                .filter(|_| local_modes & (LocalModes::ISIG | LocalModes::NOFLSH) == LocalModes::ISIG),
+            key(SpecialCodeIndex::VEOF),
+            key(SpecialCodeIndex::VKILL),
+        ];
+        let erase_word = key(SpecialCodeIndex::VWERASE).filter(|_| local_modes.contains(LocalModes::IEXTEN));
+        Self { endings, erases: [key(SpecialCodeIndex::VERASE), erase_word] }
+    }
+
+    fn ends_line(&self, byte: u8) -> bool {
+        self.endings.contains(&Some(byte))
+    }
 }

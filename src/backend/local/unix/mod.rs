@@ -71,6 +71,8 @@ impl Terminal for LocalTerminal {
     }
 
     fn poll_write(&mut self, cx: &mut Context, input: &[u8]) -> Poll<usize> {
+        // A signal goes the long way round, and input that was meant to follow it would get there first.
+        ready!(self.keeper.poll_signalled(cx));
         self.writer.poll_write(cx, input)
     }
 
