@@ -11,7 +11,8 @@ use windows_sys::Win32::Security::Authorization::{
     SE_KERNEL_OBJECT,
 };
 use windows_sys::Win32::Security::{
-    GetTokenInformation, OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, TOKEN_QUERY, TOKEN_USER, TokenUser,
+    GetTokenInformation, OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, TOKEN_INFORMATION_CLASS, TOKEN_QUERY,
+    TOKEN_USER, TokenElevation, TokenUser,
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
@@ -32,14 +33,24 @@ pub fn check(succeeded: i32) -> io::Result<()> {
 /// This user's security identifier, such as `S-1-5-21-...`.
 pub fn current() -> io::Result<String> {
     // Aligned for `TOKEN_USER`, with room for it and the longest identifier, of 68 bytes.
-    let mut answer = [0_usize; 32];
+    let mut answer = [0_u64; 32];
+    ask_token(TokenUser, &mut answer)?;
+    // SAFETY: the answer begins with a `TOKEN_USER`, whose identifier lies further on in it.
+    unsafe { describe((*answer.as_ptr().cast::<TOKEN_USER>()).User.Sid) }
+}
+
+fn is_elevated() -> io::Result<bool> {
+    let mut answer = [0_u32];
+    ask_token(TokenElevation, &mut answer).map(|()| answer != [0])
+}
+
+fn ask_token<Word: Into<u64>>(question: TOKEN_INFORMATION_CLASS, answer: &mut [Word]) -> io::Result<()> {
     let (mut token, mut length) = (null_mut(), 0);
-    // SAFETY: the token is ours to close; the answer is written within its size, and read only after success.
+    // SAFETY: the token is ours to close; the answer, of plain numbers, is written within its size.
     unsafe {
         check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
-        let (token, size) = (OwnedHandle::from_raw_handle(token), size_of_val(&answer) as u32);
-        check(GetTokenInformation(token.as_raw_handle(), TokenUser, answer.as_mut_ptr().cast(), size, &mut length))?;
-        describe((*answer.as_ptr().cast::<TOKEN_USER>()).User.Sid)
+        let (token, size) = (OwnedHandle::from_raw_handle(token), size_of_val(answer) as u32);
+        check(GetTokenInformation(token.as_raw_handle(), question, answer.as_mut_ptr().cast(), size, &mut length))
     }
 }
 
@@ -78,7 +89,9 @@ pub struct OnlyThisUser(Local);
 impl OnlyThisUser {
     pub fn new() -> io::Result<Self> {
         let user = current()?;
-        let text: Vec<u16> = format!("O:{user}D:P(A;;GA;;;{user})\0").encode_utf16().collect();
+        // An elevated daemon would run anything, elevated, for the user's ordinary programs.
+        let label = if is_elevated()? { "S:(ML;;NWNR;;;HI)" } else { "" };
+        let text: Vec<u16> = format!("O:{user}D:P(A;;GA;;;{user}){label}\0").encode_utf16().collect();
         let mut made = Local(null_mut());
         // SAFETY: the text ends with a NUL.
         check(unsafe {
