@@ -19,8 +19,6 @@ function installDependencies() {
 if (only !== 'js') buildNative();
 if (only !== 'native') {
   installDependencies();
-  const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc');
-  for (const project of ['.', 'js/renderer'].filter((folder) => existsSync(join(root, folder, 'tsconfig.json')))) {
-    run(process.execPath, [tsc, '-p', project]);
-  }
+  // Imported late, because it needs the dependencies.
+  (await import('./build-js.mjs')).buildJs();
 }

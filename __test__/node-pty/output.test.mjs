@@ -2,9 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { Writable } from 'node:stream';
 import { test } from 'node:test';
-import { Decoder } from '../../dist/node-pty/decoder.js';
 import { block, gone, inTime, isAlive, startHost } from '../support/index.mjs';
-import { outputOf, watchScript, watchSpawn } from './support.mjs';
+import { importSource, outputOf, watchScript, watchSpawn } from './support.mjs';
 
 /** Gives output that is on its way the time to arrive, by sending a whole other process after it. */
 const roundTrip = (t) => outputOf(t, 'echo');
@@ -22,7 +21,8 @@ test('a flood of any script arrives as the same text', async (t) => {
   }
 });
 
-test('text is decoded the same wherever it is cut, valid or not', () => {
+test('text is decoded the same wherever it is cut, valid or not', async () => {
+  const { Decoder } = await importSource('decoder.ts');
   const middles = ['ascii', '\ufeffé端🚀', [0xff], [0xf0, 0x9f, 0x41], [0xed, 0xa0, 0x80], [0xc0, 0x80]];
   for (const middle of middles.map((each) => Buffer.from(each))) {
     const bytes = Buffer.concat([Buffer.alloc(2000, 'a'), middle, Buffer.alloc(2000, 'z')]);

@@ -7,10 +7,9 @@ import { test } from 'node:test';
 import { isatty } from 'node:tty';
 import { spawn as spawnOfRoot } from 'ptyvisor';
 import { createTerminal, fork, spawn } from 'ptyvisor/node-pty';
-import { toExit } from '../../dist/node-pty/signals.js';
 import { footprint, gone, isAlive, own, processInfo, root, signalOwn } from '../support/index.mjs';
 import { startHost, startProgram, tempDir, tempFile, until } from '../support/index.mjs';
-import { outputOf, watchScript, watchSpawn } from './support.mjs';
+import { importSource, outputOf, watchScript, watchSpawn } from './support.mjs';
 
 const { SIGHUP, SIGIO, SIGKILL, SIGTERM } = constants.signals;
 
@@ -163,7 +162,8 @@ test('kill sends SIGHUP, or the signal given, even in the tick of the spawn', as
   }
 });
 
-test('on Windows no forced end looks like success, and exit codes are signed', () => {
+test('on Windows no forced end looks like success, and exit codes are signed', async () => {
+  const { toExit } = await importSource('signals.ts');
   for (const [exitCode, signal, expected] of [
     [0, null, 0],
     [0xc0000005, null, -1073741819],

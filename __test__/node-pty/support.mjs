@@ -1,5 +1,13 @@
+import { buildSync } from 'esbuild';
 import { spawn } from 'ptyvisor/node-pty';
-import { inTime, Watch } from '../support/index.mjs';
+import { inTime, root, Watch } from '../support/index.mjs';
+
+/** A module of the layer, for the cases that no process on this system can produce. */
+export function importSource(file) {
+  const options = { absWorkingDir: root, bundle: true, platform: 'node', format: 'esm', write: false };
+  const [{ text }] = buildSync({ ...options, entryPoints: [`js/node-pty/${file}`] }).outputFiles;
+  return import(`data:text/javascript,${encodeURIComponent(text)}`);
+}
 
 /** Spawns, and keeps what comes. `shows(text)` waits for output; `exit()` resolves with the exit event. */
 export function watchSpawn(t, ...args) {

@@ -12,8 +12,7 @@ const PEERS = LIBRARIES.slice(1);
 const VERSUS_BEST = { better: 'lower', versus: PEERS };
 
 async function loadWithStrings(contender) {
-  const spawn =
-    contender === 'ptyvisor' ? adapt(await import('../../dist/node-pty/index.js')) : await loadContender(contender);
+  const spawn = contender === 'ptyvisor' ? adapt(await import('../../dist/index.js')) : await loadContender(contender);
   return (program, listeners) => spawn({ ...program, encoding: 'utf8' }, listeners);
 }
 
