@@ -107,7 +107,8 @@ export const cases = {
   load,
   life,
   'tiny-writes': writes('50,000 one-byte writes', 50_000, 'k'),
-  'large-write': writes('one 20 MB write', 1, 'k'.repeat(20 * MB)),
+  'large-write': writes('one 20 MB write of lines', 1, `${'k'.repeat(79)}\n`.repeat(MB / 4)),
+  'long-line': writes('one 20 MB write of one line', 1, 'k'.repeat(20 * MB)),
   resize,
   stream,
 };

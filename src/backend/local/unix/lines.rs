@@ -61,12 +61,17 @@ impl LineGuard {
 
     /// How much of `input` leaves no line longer than [`PART`].
     fn fitting(&self, input: &[u8], keys: &Keys) -> usize {
-        let mut length = self.length;
-        let overflow = input.iter().take(4 * PART).position(|&byte| {
-            length = if keys.ends_line(byte) { 0 } else { length + 1 };
-            length > PART && !keys.erases.contains(&Some(byte))
-        });
-        overflow.unwrap_or(input.len().min(4 * PART))
+        let input = &input[..input.len().min(4 * PART)];
+        let (mut line_start, mut overflow) = (0, PART.saturating_sub(self.length));
+        while overflow < input.len() {
+            // From the back, where ordinary text has an ending within a few bytes.
+            let Some(end) = input[line_start..=overflow].iter().rposition(|&byte| keys.ends_line(byte)) else {
+                return overflow + input[overflow..].iter().take_while(|&&byte| keys.erases(byte)).count();
+            };
+            line_start += end + 1;
+            overflow = line_start + PART;
+        }
+        input.len()
     }
 
     fn poll_eof_if_needed(&mut self, cx: &mut Context, master: &Master) -> Poll<Option<u8>> {
@@ -117,5 +122,9 @@ impl Keys {
 
     fn ends_line(&self, byte: u8) -> bool {
         self.endings.contains(&Some(byte))
+    }
+
+    fn erases(&self, byte: u8) -> bool {
+        self.erases.contains(&Some(byte))
     }
 }
