@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
-import { sh, supervise, tempDir, tempFile, which } from '../support/index.mjs';
+import { isAlive, sh, supervise, tempDir, tempFile, which } from '../support/index.mjs';
 import { arrival, awkwardLaunch } from './support/launches.mjs';
 import { PARROT, remoteSuite, setUp, shownProcess, shows } from './support/places.mjs';
 
@@ -64,6 +64,24 @@ describe('what reaches a remote program', remoteSuite(...Object.keys(PROFILES)),
     }
   }
 
+  for (const handOver of ['exec zsh -l', 'exec fish', 'zsh']) {
+    test(`the program runs although the profile ends in \`${handOver}\``, async (t) => {
+      const { open, sshd } = await setUp(t, 'ssh');
+      install(sshd.home, '.bash_profile', `export FROM_PROFILE=yes; ${handOver}\n`);
+      const session = open(sh('(sleep 600 & echo "$FROM_PROFILE $!."); read line'));
+      const orphan = await shownProcess(session, 'yes');
+      await session.stop();
+      assert.ok(!isAlive(orphan));
+    });
+  }
+
+  test("a profile that exits is a pty-failed with its last words, and not the program's success", async (t) => {
+    const { open, sshd, log } = await setUp(t, 'ssh');
+    install(sshd.home, '.bash_profile', 'echo closed for repairs; exit 0');
+    await assert.rejects(open(PARROT).ended(), { code: 'ERR_LOGIN_SHELL', message: /on box[^]*closed for repairs/ });
+    assert.deepEqual(log.outline(), ['pty-failed']);
+  });
+
   for (const place of ['ssh', 'tmux', 'ssh+tmux']) {
     test(`over ${place}, the values of env are in no process's arguments`, async (t) => {
       const { open } = await setUp(t, place);
@@ -78,6 +96,24 @@ describe('what reaches a remote program', remoteSuite(...Object.keys(PROFILES)),
       const cwd = join(tempDir(), 'missing');
       await assert.rejects(open({ ...PARROT, cwd, restart: 'always' }).ended(), { code: 'ENOENT', path: cwd });
       assert.deepEqual(log.outline(), ['pty-failed']);
+    });
+
+    test(`over ${place}, a script with CRLF line endings is a pty-failed that names it`, async (t) => {
+      const { open } = await setUp(t, place);
+      const command = tempFile('agent', '#!/bin/sh\r\necho hello\r\n');
+      await assert.rejects(open({ command }).ended(), { code: 'ENOENT', path: command, message: /CRLF/ });
+    });
+
+    test(`over ${place}, Home and End are the keys of an xterm, in either cursor mode`, async (t) => {
+      const { open } = await setUp(t, place);
+      const read = `head -c 8 | tr '\\033' E`;
+      const session = open(sh(String.raw`printf one; ${read}; printf '\033[?1h two'; ${read}`, { raw: true }));
+      await shows(session, 'one');
+      session.write('a\x1b[H\x1b[Fb');
+      await shows(session, 'two');
+      session.write('a\x1bOH\x1bOFb');
+      await session.ended();
+      assert.equal((await session.text()).trim(), 'oneaE[HE[Fb twoaEOHEOFb');
     });
 
     test(`over ${place}, raw takes a line of any length, without an echo`, async (t) => {

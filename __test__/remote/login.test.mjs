@@ -68,6 +68,15 @@ describe("baseEnv: 'login'", { concurrency: 3, ...needs(...Object.keys(PROFILES)
     });
   }
 
+  test('has the variables of a profile that ends in `exec zsh`', async (t) => {
+    const main = async ({ Supervisor }) => {
+      const spec = { command: 'sh', args: ['-c', 'exit "$CODE"'], baseEnv: 'login' };
+      return (await new Supervisor().open('a', spec).ended()).exitCode;
+    };
+    const { host } = startUser(t, 'bash', { '.bash_profile': 'export CODE=7; exec zsh' }, main);
+    assert.equal(await host.report(), 7);
+  });
+
   test('fails clearly when the profile exits, and asks again at the next start', async (t) => {
     const profile = '[ -e ~/mended ] || { touch ~/mended; echo broken; exit 1; }';
     const main = async ({ Supervisor }) => {

@@ -248,7 +248,7 @@ for (const place of ['ssh', 'ssh+tmux']) {
         [127, 'exited', 'start'],
         [127, 'exited', 'gave-up'],
       ]);
-      assert.match(log.text(), /agent/);
+      assert.match(log.text(), /Cannot find the command agent on box/);
     });
 
     test('runs, in the same mode, once the profile has gained it', async (t) => {

@@ -3,13 +3,16 @@ import { mkdirSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from '
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { descendantsOf, gone, isAlive, processInfo, sh, startHost, tempDir, until, which } from '../support/index.mjs';
-import { answers, outcome, PARROT, remoteSuite, setUp, shownProcess, shows } from './support/places.mjs';
+import { answers, outcome, PARROT, remoteSuite, setUp, shownProcess, shows, written } from './support/places.mjs';
 
 /** A host that opens `a`, prints the program's pid and stays. */
 async function staying({ Supervisor, spec }) {
   console.log(await new Supervisor().open('a', spec).waitFor(/pid \d+\./, { timeoutMs: 60_000 }));
   await new Promise(() => {});
 }
+
+const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1).join('\n');
+const everything = async (session) => (await session.text({ scrollback: true })).trimEnd();
 
 const pidOf = async (host) => Number((await host.output(/pid (\d+)/))[1]);
 
@@ -25,9 +28,26 @@ for (const place of ['tmux', 'ssh+tmux']) {
 
       const session = open(sh('echo another'));
       assert.equal((await shownProcess(session)).pid, program.pid);
-      const numbers = Array.from({ length: 100 }, (_, index) => index + 1);
-      assert.equal((await session.text({ scrollback: true })).trim(), `${numbers.join('\n')}\npid ${program.pid}.`);
+      assert.equal(await everything(session), `${numbers(100)}\npid ${program.pid}.`);
       await answers(session, program);
+    });
+
+    test('leaves its whole output in the scrollback when it exits, though it came in a burst', async (t) => {
+      const { open } = await setUp(t, place);
+      const session = open(sh('read go; seq 3000', { screen: { scrollback: 5000 } }));
+      session.write('go\n');
+      await session.ended();
+      assert.equal(await everything(session), `go\n${numbers(3000)}`);
+    });
+
+    test("that is resumed keeps its predecessor's lines", async (t) => {
+      const { open } = await setUp(t, place);
+      const session = open(sh('echo earlier', { resume: sh('read go; seq 100') }));
+      await session.ended();
+      await session.restart({ mode: 'resume' });
+      session.write('go\n');
+      await session.ended();
+      assert.match(await everything(session), /^earlier\n[^]*\n100$/);
     });
 
     test('runs on after detach, and stop ends it after it is opened again', async (t) => {
@@ -160,6 +180,26 @@ describe('a program in tmux behind a lost link', remoteSuite(), () => {
     await log.nth(2, 'pty-started');
     await answers(session, program);
     assert.deepEqual(log.all('pty-exit').map(outcome), [[null, 'disconnected', 'start']]);
+  });
+
+  test('shows what it printed meanwhile, and nothing twice', async (t) => {
+    const { open, sshd, log } = await setUp(t, 'ssh+tmux');
+    const script = 'seq 50; until [ -e go ]; do sleep 0.05; done; seq 51 200; echo >done; read line';
+    const session = open(sh(script, { restart }));
+    await shows(session, '50');
+    await sshd.down();
+    await log.event('pty-exit');
+    writeFileSync(join(sshd.home, 'go'), '');
+    await written(join(sshd.home, 'done'));
+    await sshd.up();
+    await shows(session, '200');
+    assert.equal(await everything(session), numbers(200));
+
+    const { epoch } = session;
+    sshd.cut();
+    await until(() => session.epoch > epoch);
+    await shows(session, '200');
+    assert.equal(await everything(session), numbers(200));
   });
 
   test('that exits meanwhile is reported with its code and last screen, and not started again', async (t) => {

@@ -17,6 +17,11 @@ use crate::spec::Host;
 const PATIENCE: Duration = Duration::from_secs(10);
 const BEGIN: &str = "<ptyvisor-environment>";
 const END: &str = "</ptyvisor-environment>";
+/// It holds neither of those, since a profile may print its input.
+const PRINT: &str = concat!(
+    r#"exec /bin/sh -c 'stty raw <&1; printf "<%s>" "$0"; /usr/bin/env -0 && printf "</%s>" "$0"'"#,
+    " ptyvisor-environment"
+);
 /// These describe the shell that was asked.
 const TRANSIENT: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 
@@ -55,8 +60,8 @@ fn answer(place: &Workplace) -> Answer {
 async fn ask(shell: String, place: Workplace) -> Result<Changes, Failure> {
     // Interactive, because version managers put themselves on the PATH in files that only such shells read.
     let flags = if shell.ends_with("csh") { "-i" } else { "-i -l" };
-    let print = format!(r#"exec /bin/sh -c 'stty raw <&1; printf "{BEGIN}"; /usr/bin/env -0 && printf "{END}"'"#);
-    let argv = ["/bin/sh", "-c", &format!(r#"exec "$0" {flags} -c "$1" </dev/null"#), &shell, &print];
+    // Its input is the command again, for a profile that ends in `exec zsh`.
+    let argv = ["/bin/sh", "-c", &format!("exec \"$0\" {flags} -c \"$1\" <<END\n$1\nEND"), &shell, PRINT];
     let mut errand = place.errand(argv.map(String::from).into(), String::new()).await?;
 
     let answered = timeout(PATIENCE, errand.until(|output| memmem::rfind(output, END.as_bytes()).is_some())).await;

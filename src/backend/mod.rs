@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::error::Failure;
 use crate::event::{Exit, ExitCause, StartCause};
 use crate::protocol::Inspection;
-use crate::spec::{BaseEnv, Descendants, Host, Launch, SessionId, SignalName, Size, Spec};
+use crate::spec::{BaseEnv, Descendants, Host, Launch, Mode, SessionId, SignalName, Size, Spec};
 
 /// A running process and its terminal. Dropping it ends the process. All calls come from the I/O thread.
 pub trait Terminal: Send {
@@ -80,6 +80,7 @@ pub struct Start {
     pub spec: Arc<Spec>,
     /// The spec's own, with `resume` and the launcher's answer laid over it.
     pub launch: Launch,
+    pub mode: Mode,
     pub cause: StartCause,
     pub host: Arc<Host>,
     pub size: Size,

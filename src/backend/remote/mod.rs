@@ -29,7 +29,7 @@ use super::errand::last_words;
 use super::{Start, Terminal, environment, local};
 use crate::error::Failure;
 use crate::event::StartCause;
-use crate::spec::Descendants;
+use crate::spec::{Descendants, Mode};
 
 pub async fn start(start: &Start) -> Result<Box<dyn Terminal>, Failure> {
     let purpose = match start.cause {
@@ -86,6 +86,7 @@ async fn connect(start: &Start, program: &script::Program, purpose: Purpose) -> 
     let plan = Plan {
         remote: client.is_some(),
         in_tmux: spec.tmux.is_some(),
+        fresh: start.mode == Mode::Fresh,
         grace: spec.grace(),
         machine: spec.ssh.as_ref().map(|ssh| format!(" on {}", ssh.host.0)).unwrap_or_default(),
         command: program.command.clone().unwrap_or_else(|| "$SHELL".into()),
@@ -93,10 +94,19 @@ async fn connect(start: &Start, program: &script::Program, purpose: Purpose) -> 
     };
     let script = match &spec.tmux {
         Some(tmux) => {
-            let server = &tmux.socket_name.0;
-            script::tmux(program, &TmuxSession { server, id, size: *size, remote: plan.remote }, purpose)
+            let shown = address.shown();
+            let session = TmuxSession {
+                server: &tmux.socket_name.0,
+                id,
+                size: *size,
+                remote: plan.remote,
+                scrollback: spec.screen().unwrap_or_default().scrollback(),
+                fresh: plan.fresh,
+                shown: shown.as_ref(),
+            };
+            script::tmux(program, &session, purpose)
         }
-        None => script::direct(program, address.lost().as_ref(), purpose),
+        None => script::direct(program, address.lost().map(|lost| lost.warden).as_ref(), purpose),
     };
     let route = Route { place, ssh: client };
     let terminal = route.terminal(&nonce, script.len(), *size, purpose != Purpose::End).await?;
@@ -128,6 +138,7 @@ fn program(Start { spec, launch, host, .. }: &Start) -> Result<script::Program, 
 struct Plan {
     remote: bool,
     in_tmux: bool,
+    fresh: bool,
     grace: Duration,
     /// Such as " on example.com".
     machine: String,
@@ -144,6 +155,14 @@ impl Plan {
             "command" => Failure::new("ENOENT", format!("Cannot find the command {command}{machine}")).at(command),
             "mode" => {
                 Failure::new("EACCES", format!("Cannot run {command}{machine}: it is not executable")).at(command)
+            }
+            "interpreter" => {
+                let reason = "the interpreter on its first line is missing, or it has CRLF line endings";
+                Failure::new("ENOENT", format!("Cannot run {command}{machine}: {reason}")).at(command)
+            }
+            "login" => {
+                let message = format!("The login shell{machine} ended before it ran {command}{}", last_words(said));
+                Failure::new("ERR_LOGIN_SHELL", message)
             }
             "tmux" => Failure::new("ENOENT", format!("Cannot find the command tmux in PATH{machine}")).at("tmux"),
             _ => Failure::new("ERR_TMUX", format!("tmux could not start the program{machine}{}", last_words(said))),

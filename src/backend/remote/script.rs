@@ -11,6 +11,7 @@ use crate::spec::{SessionId, SignalName, Size};
 
 const TREE: &str = include_str!("sh/tree.sh");
 const WARDEN: &str = include_str!("sh/warden.sh");
+const CHECK: &str = include_str!("sh/check.sh");
 const DIRECT: &str = include_str!("sh/direct.sh");
 const TMUX: &str = include_str!("sh/tmux.sh");
 const PANE: &str = include_str!("sh/pane.sh");
@@ -38,6 +39,12 @@ pub struct TmuxSession<'a> {
     pub id: &'a SessionId,
     pub size: Size,
     pub remote: bool,
+    /// How many lines the session's screen keeps.
+    pub scrollback: usize,
+    /// Whether that screen starts empty.
+    pub fresh: bool,
+    /// Otherwise, the program whose output is all that it holds.
+    pub shown: Option<&'a Warden>,
 }
 
 /// What a terminal is made for.
@@ -58,6 +65,8 @@ pub enum Purpose {
 /// It holds no single quote, `!`, newline or double backslash, so every login shell reads it alike in single quotes.
 pub fn boot(nonce: &str, length: usize) -> String {
     [
+        // A shell that the profile runs and waits for does not lead the terminal's session.
+        r#"[ "${1:-$$}" = $$ ] || exit 0"#,
         &format!("pv_nonce={nonce}"),
         r#"pv_mark() { printf "\033]7770;%s;%s\007" $pv_nonce "$*"; }"#,
         "pv_refuse() { pv_mark refused $1; exit 1; }",
@@ -75,9 +84,16 @@ pub fn boot(nonce: &str, length: usize) -> String {
 }
 
 /// The command line for the account's shell, which may be any: it runs `boot` after a login's profile.
-/// The profile gets no input to eat. csh takes `-l` only as its sole argument.
+/// The profile cannot eat the program's input. Its own is that command again, for a profile that ends in `exec zsh`.
+/// csh takes `-l` only as its sole argument. `${IFS#??}` is a newline.
 pub fn through_login_shell(boot: &str) -> String {
-    let log_in = r#"export PTYVISOR_BOOT="$1"; case $SHELL in *csh) set -- ;; *) set -- -l ;; esac; exec "${SHELL:-/bin/sh}" "$@" -c "$0" </dev/null"#;
+    let log_in = [
+        r#"export PTYVISOR_BOOT="$1""#,
+        "case $SHELL in *csh) set -- ;; *) set -- -l ;; esac",
+        r#"set -- "${SHELL:-/bin/sh}" "$@" -c "$0""#,
+        r#"eval "exec \"\$@\" <<END${IFS#??}\$0 $$ ${IFS#??}END""#,
+    ]
+    .join("; ");
     format!(r#"exec /bin/sh -c '{log_in}' 'exec sh -c "$PTYVISOR_BOOT" ptyvisor' '{boot}'"#)
 }
 
@@ -98,6 +114,9 @@ pub fn tmux(program: &Program, session: &TmuxSession, purpose: Purpose) -> Strin
         &assign("cols", &session.size.cols.to_string()),
         &assign("rows", &session.size.rows.to_string()),
         &assign("remote", flag(session.remote)),
+        &assign("scrollback", &session.scrollback.to_string()),
+        &assign("fresh", flag(session.fresh)),
+        &assign("shown", &session.shown.map(Warden::to_string).unwrap_or_default()),
         &code(TMUX),
     ])
 }
@@ -135,6 +154,7 @@ fn parts(program: &Program, settings: &str, purpose: Purpose) -> String {
         &assign("tree", &code(TREE)),
         &assign("warden", &code(WARDEN)),
         &assign("launch", &launch(program)),
+        &code(CHECK),
     ]
     .concat()
 }

@@ -12,7 +12,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::link::{Link, Outcome, Stage};
-use super::lost::Address;
+use super::lost::{Address, Lost};
 use super::marks::{Ending, Warden};
 use super::route::{self, Courier, Route};
 use super::{Plan, script, ssh};
@@ -73,6 +73,7 @@ impl RemoteTerminal {
         .await;
 
         self.link.lobby.note_input();
+        self.notice_silent_refusal();
         match &self.link.outcome {
             _ if self.link.warden.is_some() => Ok(()),
             _ if cancelled.is_cancelled() => Err(Failure::aborted()),
@@ -81,6 +82,15 @@ impl RemoteTerminal {
                 Err(self.plan.refusal(what, self.link.lobby.transcript()))
             }
             _ => Ok(()),
+        }
+    }
+
+    /// The far end left without a word, as after a profile's `exit`. Its code must not pass for the program's.
+    fn notice_silent_refusal(&mut self) {
+        let code = self.link.exit.as_ref().and_then(|exit| exit.code);
+        let silent = self.link.stage <= Stage::Launching;
+        if silent && self.ending.is_none() && code.is_some_and(|code| ![ssh::FAILED, NOT_FOUND].contains(&code)) {
+            self.link.outcome = Some(Outcome::Refused(if self.plan.remote { "login" } else { "server" }.into()));
         }
     }
 
@@ -111,6 +121,7 @@ impl RemoteTerminal {
     }
 
     fn conclude(&mut self, output: &mut Vec<u8>) -> Exit {
+        self.notice_silent_refusal();
         let local = self.link.exit.clone().unwrap_or_default();
         let warden = self.link.warden.take();
         match (self.link.outcome.take(), warden) {
@@ -130,15 +141,16 @@ impl RemoteTerminal {
             (_, Some(warden)) => {
                 // A hang-up ends a program that is not in tmux.
                 let survivors = Vec::from_iter((self.plan.in_tmux && self.ending.is_some()).then_some(warden.program));
-                self.address.set_lost(Some(warden));
+                let alone_on_screen = self.plan.fresh || self.address.shown().as_ref() == Some(&warden);
+                self.address.set_lost(Some(Lost { warden, alone_on_screen }));
                 Exit { cause: ExitCause::Disconnected, survivors, ..Exit::default() }
             }
             (_, None) if self.ending.is_some() => Exit::default(),
             (_, None) => {
                 self.link.lobby.show(output);
                 match local.code {
-                    // The login shell ended before it ran anything of ours.
-                    Some(code) if code != ssh::FAILED => Exit { retry: self.retry(local.code), ..local },
+                    // The profile may have wanted a command that is not there yet.
+                    Some(NOT_FOUND) => Exit { retry: self.retry(local.code), ..local },
                     _ if self.link.reached => Exit { cause: ExitCause::Disconnected, ..Exit::default() },
                     _ => {
                         let retry = ssh::retry_after(self.link.lobby.transcript());

@@ -68,6 +68,7 @@ impl Session {
             id: self.audience.id.clone(),
             spec: self.spec.clone(),
             launch: launch.over(self.spec.launch(plan.mode)),
+            mode: plan.mode,
             cause: plan.cause,
             host: self.host.clone(),
             size: self.size,

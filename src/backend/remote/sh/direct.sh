@@ -7,7 +7,7 @@ eval "$pv_tree$pv_launch$pv_warden"
 trap : HUP
 [ "$pv_predecessor" ] && pv_end $pv_predecessor 2>/dev/null
 [ "$pv_purpose" = end ] && { pv_mark ended; exit; }
-(pv_enter) 2>/dev/null || pv_refuse cwd
+pv_check_launch
 [ "$pv_raw" ] || stty "$pv_modes"
 pv_polls=1
 pv_warden
