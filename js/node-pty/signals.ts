@@ -7,10 +7,9 @@ import type { PtyExit } from '../types/events.js';
 /** `STATUS_CONTROL_C_EXIT`. node-pty gives Windows' exit codes as signed numbers. */
 const ENDED_BY_CONSOLE = 0xc000013a | 0;
 
-/** The first of a signal's names, which is the one that the core knows: `SIGABRT`, not `SIGIOT`. */
+/** The core takes signals by name, and refuses those that it does not know. */
 export function signalName(signal: string | number): NodeJS.Signals {
-  const wanted = constants.signals[signal as NodeJS.Signals] ?? signal;
-  const name = Object.entries(constants.signals).find(([, number]) => number === wanted)?.[0];
+  const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
   return (name ?? String(signal)) as NodeJS.Signals;
 }
 

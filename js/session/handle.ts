@@ -10,11 +10,6 @@ import type { Colors, Json } from '../types/spec.js';
 import type { SessionClient } from './client.js';
 import { waitFor } from './wait.js';
 
-/** Node has two names for these signals, and Rust knows one. */
-function usualName(name: NodeJS.Signals): NodeJS.Signals {
-  return name === 'SIGIOT' ? 'SIGABRT' : name === 'SIGPOLL' ? 'SIGIO' : name;
-}
-
 /** What an app holds: the public face of a session's client. */
 export class SessionHandle extends EventEmitter<Events> implements Session {
   readonly id: string;
@@ -69,7 +64,7 @@ export class SessionHandle extends EventEmitter<Events> implements Session {
   signal(name: NodeJS.Signals): boolean {
     const epoch = this.#client.mirror.alive?.epoch ?? 0;
     this.#client.interest.expectOutput();
-    return this.#client.port.send({ signal: { epoch, signal: usualName(name) } }) !== 0 && epoch !== 0;
+    return this.#client.port.send({ signal: { epoch, signal: name } }) !== 0 && epoch !== 0;
   }
 
   stream(): Duplex {
