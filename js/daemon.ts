@@ -1,4 +1,4 @@
-import { expectObject } from './errors.js';
+import { expectObject, wrongValue } from './errors.js';
 import { addon, binaries, type Link } from './native.js';
 import type { Failure } from './protocol.js';
 import { surroundings } from './session/spec.js';
@@ -48,7 +48,5 @@ export class DaemonLink {
 /** @internal */
 export function refuseFunctions(spec: SessionSpec): void {
   const hook = (['launch', 'backend'] as const).find((name) => typeof spec?.[name] === 'function');
-  if (!hook) return;
-  const message = `Invalid "spec.${hook}": a daemon cannot call a function, for its sessions outlive this process`;
-  throw Object.assign(new TypeError(message), { code: 'ERR_INVALID_ARG_VALUE' });
+  if (hook) throw wrongValue(`spec.${hook}`, 'a daemon cannot call a function, for its sessions outlive this process');
 }
