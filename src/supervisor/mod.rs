@@ -36,6 +36,12 @@ pub struct Options {
     pub patience: Option<Patience>,
 }
 
+impl Options {
+    fn sessions_outlive_clients(&self) -> bool {
+        self.patience.is_some()
+    }
+}
+
 /// How long a start waits for the client that asked for it, which may be busy or frozen.
 #[derive(Clone, Copy)]
 pub struct Patience {

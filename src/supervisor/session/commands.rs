@@ -66,7 +66,7 @@ impl Session {
                 self.drop_coming_input();
                 self.announce_status();
             }
-            Command::Detach if self.options.patience.is_some() && self.lifecycle.state() != State::Closed => {
+            Command::Detach if self.options.sessions_outlive_clients() && self.lifecycle.state() != State::Closed => {
                 self.audience.tell(from, Body::Parted { cause: ExitCause::Detached });
                 self.part_with(from);
             }
@@ -176,7 +176,7 @@ impl Session {
         self.audience.remove(client);
         self.remove_views(client, None);
         // Where sessions do not outlive their client, it has just been its last, and the session is about to close.
-        if client == self.asker && self.options.patience.is_some() {
+        if client == self.asker && self.options.sessions_outlive_clients() {
             self.spawn_unprepared();
         }
     }

@@ -27,7 +27,7 @@ impl Session {
         self.audience.tell_all(&Body::Status);
         match self.audience.peer(self.asker) {
             Some(_) => self.ask_to_prepare(),
-            None if self.options.patience.is_some() => self.spawn_unprepared(),
+            None if self.options.sessions_outlive_clients() => self.spawn_unprepared(),
             None => {}
         }
     }
@@ -175,8 +175,6 @@ impl Session {
         }
         self.audience.tell_all(&Body::Event { event: event.clone() });
         self.show(Job::Event(event));
-        if !self.lifecycle.is_live() && self.process.is_none() {
-            self.show(Job::Ended);
-        }
+        self.end_waits_if_over();
     }
 }

@@ -74,13 +74,17 @@ impl Session {
                     _ => WatchFrom::Start,
                 };
                 self.show(Job::Wait { asker, pattern, flags, from });
-                if !self.lifecycle.is_live() && self.process.is_none() {
-                    self.show(Job::Ended);
-                }
+                self.end_waits_if_over();
             }
             Command::GiveUp { wait, failure } => self.show(Job::GiveUp((client, wait), failure)),
             Command::SetColors { colors } => self.show(Job::Colors(colors)),
             _ => {}
+        }
+    }
+
+    pub(super) fn end_waits_if_over(&mut self) {
+        if !self.lifecycle.is_live() && self.process.is_none() {
+            self.show(Job::Ended);
         }
     }
 
