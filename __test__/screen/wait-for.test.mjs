@@ -146,6 +146,13 @@ test('waitFor rejects with the last lines on a timeout, and when the session end
   await assert.rejects(puppet.session.waitFor('never'), { code: 'ERR_ENDED', message });
 });
 
+test('waitFor says why a start failed, whether it began before the failure or after it', async (t) => {
+  const session = (await supervise(t)).open('a', { command: 'nonesuch' });
+  const expected = { code: 'ERR_ENDED', message: /Cannot find the command nonesuch.*The screen is blank$/ };
+  await assert.rejects(session.waitFor('never'), expected);
+  await assert.rejects(session.waitFor('never'), expected);
+});
+
 test('a signal aborts one wait and no other', async (t) => {
   const puppet = await Puppet.open(t);
   const controller = new AbortController();

@@ -142,7 +142,11 @@ impl Viewed {
             Job::Event(event) => self.follow(event, shown),
             Job::Ended => {
                 let waits = std::mem::take(&mut self.waits);
-                self.fail_waits(waits, Failure::new("ERR_ENDED", "The session ended first"), shown);
+                let message = match self.ending.as_deref() {
+                    Some(Event::PtyFailed { error }) => format!("The session ended first. {error}"),
+                    _ => "The session ended first".into(),
+                };
+                self.fail_waits(waits, Failure::new("ERR_ENDED", message), shown);
             }
             Job::Configure(spec) => {
                 self.spec = spec;
@@ -256,7 +260,10 @@ impl Viewed {
     fn fail_waits(&mut self, waits: impl IntoIterator<Item = Asker>, failure: Failure, shown: &mut Vec<Shown>) {
         for asker in waits {
             self.screen.unwatch(asker);
-            let message = format!("{failure}. The last lines:\n{}", self.screen.last_lines());
+            let message = match self.screen.last_lines() {
+                lines if lines.is_empty() => format!("{failure}. The screen is blank"),
+                lines => format!("{failure}. The last lines:\n{lines}"),
+            };
             shown.push(reply(asker, Err(Failure { message, ..failure.clone() }), Bytes::new()));
         }
     }
