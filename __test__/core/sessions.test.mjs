@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { inspect } from 'node:util';
 import {
   isAlive,
   localTest,
@@ -253,6 +254,13 @@ describe('sessions and epochs', { concurrency: 4 }, () => {
         ['stopped', 'none'],
       ],
     );
+  });
+
+  test('console.log shows the fields of a session', async (t) => {
+    const session = (await supervise(t)).open('a', { ...IDLE, metadata: { task: 7 } });
+    const { epoch, pid } = await session.started();
+    const fields = { id: 'a', state: 'running', epoch, pid, cols: 80, rows: 24, title: '', metadata: { task: 7 } };
+    assert.equal(inspect(session), inspect(fields));
   });
 
   localTest('supervisors in one process share the count of epochs, and nothing else', async (t) => {

@@ -133,6 +133,12 @@ export class SessionHandle extends EventEmitter<Events> implements Session {
     this.#client.port.send({ signal: { epoch, signal, leader: true } });
   }
 
+  /** `console.log` would show the emitter's insides, and none of the getters. */
+  [Symbol.for('nodejs.util.inspect.custom')](): object {
+    const { id, state, epoch, pid, cols, rows, title, metadata } = this;
+    return { id, state, epoch, pid, cols, rows, title, metadata };
+  }
+
   [outputListenersChanged](): void {
     this.#client.updateInterest();
   }
