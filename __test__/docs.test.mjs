@@ -13,7 +13,7 @@ const node = async (...args) => (await promisify(execFile)(process.execPath, arg
 const read = (page) => readFileSync(join(root, page), 'utf8');
 
 // The other pages' examples need a browser, a server or a daemon, and are run by the tests of those.
-for (const page of ['README.md', 'docs/api.md', 'docs/lifecycle.md']) {
+for (const page of ['README.md', 'docs/api.md', 'docs/lifecycle.md', 'docs/screen.md']) {
   test(`the examples in ${page} print what they say`, async () => {
     const examples = [...read(page).matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code);
     assert.ok(examples.length > 0);

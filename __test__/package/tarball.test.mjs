@@ -1,11 +1,12 @@
 // The tarball of `npm pack`, and what bundlers and packagers do to it.
 import assert from 'node:assert/strict';
-import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { runInNewContext } from 'node:vm';
 import { createPackageWithOptions } from '@electron/asar';
 import { build } from 'esbuild';
-import { needsElectron, startElectron, tempDir } from '../support/index.mjs';
+import { needsElectron, root, startElectron, tempDir } from '../support/index.mjs';
 import { assertWorks, complaintOf, makeApp, packCheckout, unpack } from './apps.mjs';
 
 const tarball = await packCheckout();
@@ -74,6 +75,11 @@ async function reportFromArchive(t, pattern) {
 test('an app.asar says what to unpack, and works once that is done', needsElectron(), async (t) => {
   const [, pattern] = /inside an archive.*Unpack "(.*?)"/.exec(await reportFromArchive(t));
   assert.equal(await reportFromArchive(t, pattern), 'ok');
+
+  const manual = readFileSync(join(root, 'docs', 'packaging.md'), 'utf8');
+  const forge = runInNewContext(/^```js\n(.*?)^```/ms.exec(manual)[1], { module: {} });
+  assert.equal(forge.packagerConfig.asar.unpack, pattern);
+  assert.ok(manual.includes(`asarUnpack: ['${pattern}']`));
 });
 
 test('an app.asar that has only the addon unpacked names the keeper', needsElectron(), async (t) => {
