@@ -32,6 +32,22 @@ for (const place of ['tmux', 'ssh+tmux']) {
       await answers(session, program);
     });
 
+    test('is joined at another size with no line lost or repeated, and still follows a resize', async (t) => {
+      const { open } = await setUp(t, place);
+      const spec = sh('seq 60; until read line && [ "$(stty size)" = "33 70" ]; do :; done');
+      for (const rows of [24, 40, 10]) {
+        const session = open({ ...spec, rows });
+        await shows(session, '60');
+        if (rows !== 24) assert.equal(await everything(session), numbers(60));
+        await session.detach();
+      }
+      const session = open(spec);
+      await shows(session, '60');
+      session.resize(70, 33);
+      await until(() => !session.write('\n'));
+      assert.equal((await session.ended()).exitCode, 0);
+    });
+
     test('leaves its whole output in the scrollback when it exits, though it came in a burst', async (t) => {
       const { open } = await setUp(t, place);
       const session = open(sh('read go; seq 3000', { screen: { scrollback: 5000 } }));

@@ -3,13 +3,14 @@
 pv_target="=$pv_session:"
 # tmux takes any text that starts with 0 for false.
 pv_has_ended='#{!=:#{@ptyvisor-ended},}'
+pv_measures='#{window_width}x#{window_height};#{history_size};#{history_limit}'
 pv_tmux() { "$pv_program" -u -f /dev/null -L "$pv_server" "$@"; }
 
 # Fails if there is no such session. pv_running stays empty until the pane has started the program.
 pv_look() {
   pv_state=$(pv_tmux has-session -t "$pv_target" \; display-message -p -t "$pv_target" \
-    '#{history_size};#{history_limit};#{@ptyvisor-clients};#{@ptyvisor};#{@ptyvisor-ended}' 2>/dev/null) || return
-  IFS=';' read -r pv_history pv_limit pv_clients pv_running pv_ended <<END
+    "$pv_measures;#{@ptyvisor-clients};#{@ptyvisor};#{@ptyvisor-ended}" 2>/dev/null) || return
+  IFS=';' read -r pv_size pv_history pv_limit pv_clients pv_running pv_ended <<END
 $pv_state
 END
 }
@@ -88,6 +89,11 @@ done
 [ "$pv_new_server" ] && [ ! "$pv_remote" ] && { pv_mark again; exit; }
 
 pv_joined=$pv_running
+# A new size moves lines between the screen and the history, so it comes before either is shown.
+if [ "$pv_size" != "${pv_cols}x$pv_rows" ]; then
+  pv_history=$(pv_tmux resize-window -t "$pv_target" -x "$pv_cols" -y "$pv_rows" \; \
+    set-option -wu -t "$pv_target" window-size \; display-message -p -t "$pv_target" '#{history_size}') || pv_history=0
+fi
 stty opost onlcr
 pv_mark running $pv_joined
 if [ ! "$pv_fresh" ] && pv_may_replace_scrollback; then
