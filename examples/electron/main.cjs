@@ -6,16 +6,32 @@ const { serve } = require('ptyvisor/serve');
 const { grantConversations } = require('../frontend/host.cjs');
 
 // From start.mjs, in the environment because Chromium would read a command's flags as its own.
-const { page, launch } = JSON.parse(process.env.PTYVISOR_EXAMPLE);
+const { page, launch, daemon } = JSON.parse(process.env.PTYVISOR_EXAMPLE);
 delete process.env.PTYVISOR_EXAMPLE;
 
-function openWindow(supervisor) {
+let supervisor;
+
+async function supervise() {
+  // A daemon's sessions run on when this app quits or crashes, and its next run finds them.
+  supervisor = daemon ? await Supervisor.connect({ name: 'ptyvisor-example' }) : new Supervisor();
+  supervisor.once('daemon-lost', () => {
+    // Each page gets a port to the new supervisor as it loads.
+    supervise().then(() => BrowserWindow.getAllWindows().forEach((window) => window.reload()), fail);
+  });
+}
+
+function fail(error) {
+  console.error(error.message);
+  app.exit(1);
+}
+
+function openWindow() {
   const window = new BrowserWindow({
     width: 1180,
     height: 720,
     backgroundColor: '#12151c',
     autoHideMenuBar: true,
-    webPreferences: { preload: join(__dirname, 'preload.cjs'), contextIsolation: true, sandbox: true },
+    webPreferences: { preload: join(__dirname, 'preload.cjs'), contextIsolation: true, sandbox: true, spellcheck: false },
   });
   const { webContents } = window;
   // Whatever this window loads gets a shell, so it must never load anything else.
@@ -30,12 +46,11 @@ function openWindow(supervisor) {
   window.loadFile(page);
 }
 
-app.whenReady().then(() => {
-  const supervisor = new Supervisor();
-  app.once('will-quit', (event) => {
-    event.preventDefault();
-    supervisor.detach().finally(() => app.exit());
-  });
-  openWindow(supervisor);
-});
+app.whenReady().then(supervise).then(openWindow).catch(fail);
 app.on('window-all-closed', () => app.quit());
+app.once('will-quit', async (event) => {
+  event.preventDefault();
+  // Waits until this process's own sessions are gone, and lets a daemon's run on.
+  await supervisor?.detach();
+  app.exit();
+});

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { bundle } from '../frontend/bundle.mjs';
 import { readCommandLine } from '../frontend/host.cjs';
 
-const USAGE = 'npm run example:electron -- [--electron-flag=FLAG]... [COMMAND [ARG...]]';
+const USAGE = 'npm run example:electron -- [--daemon] [--electron-flag=FLAG]... [COMMAND [ARG...]]';
 
 function fail(message) {
   console.error(message);
@@ -25,7 +25,7 @@ function findElectron() {
 
 const { flags, launch } = readCommandLine(
   process.argv.slice(2),
-  { 'electron-flag': { type: 'string', multiple: true, default: [] } },
+  { daemon: { type: 'boolean' }, 'electron-flag': { type: 'string', multiple: true, default: [] } },
   USAGE,
 );
 const electron = findElectron();
@@ -38,7 +38,7 @@ for (const [name, content] of await bundle(new URL('page.mjs', import.meta.url))
 
 // Chromium refuses to start its sandbox as root.
 const switches = [...flags['electron-flag'], ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
-const settings = JSON.stringify({ page: join(folder, 'index.html'), launch });
+const settings = JSON.stringify({ page: join(folder, 'index.html'), launch, daemon: flags.daemon });
 const child = spawn(electron, [...switches, fileURLToPath(new URL('main.cjs', import.meta.url))], {
   stdio: 'inherit',
   // An editor's terminal may set ELECTRON_RUN_AS_NODE, which would leave Electron without windows.

@@ -71,16 +71,17 @@ export function startApp(client) {
     // A tab outlives its session: after a long sleep it is still there, and its overlay opens the id again.
     for (const conversation of conversations.values()) {
       const { summary } = conversation;
-      if (summary.metadata) conversation.summary = { ...summary, state: 'closed' };
+      if (summary.id) conversation.summary = { ...summary, state: 'closed' };
     }
     const sessions = now.sessions.filter(({ id }) => !dismissed.has(id));
-    for (const summary of sessions.sort((a, b) => a.metadata.number - b.metadata.number)) {
+    for (const summary of sessions) {
       (conversations.get(summary.id) ?? add(summary.id)).summary = summary;
     }
     if (link.state === 'up' && !hasConnected && sessions.length === 0) open();
     hasConnected ||= link.state === 'up';
-    if (!selected && sessions.length > 0)
+    if (!selected && sessions.length > 0) {
       select(conversations.get(sessionStorage.selected) ?? conversations.get(sessions[0].id));
+    }
     render();
   });
 }

@@ -3,6 +3,7 @@ import { createTerminal } from './terminal.mjs';
 
 /** One tab and its terminal. It stays mounted while another is selected, so its session still counts as viewed. */
 export class Conversation {
+  /** Has an `id` once the other side has listed the session. */
   summary = { state: 'starting', epoch: 0, title: '', metadata: null };
   tab = document.querySelector('#tab').content.firstElementChild.cloneNode(true);
   #panel = document.createElement('div');
@@ -35,11 +36,11 @@ export class Conversation {
 
   /** Fills in a tab or the header. Any program can set the title, so it is only ever text. */
   describeIn(element) {
-    const { state, epoch, title, metadata } = this.summary;
+    const { id, state, epoch, title, metadata } = this.summary;
     const hasFailed = state === 'ended' && this.#explanation?.kind === 'failed';
     const isOver = state === 'ended' || state === 'closed';
     const texts = {
-      name: metadata?.name ?? 'New conversation',
+      name: metadata?.name ?? id ?? 'New conversation',
       title,
       state: hasFailed ? this.#explanation.title.toLowerCase() : state,
       epoch: epoch > 0 ? `epoch ${epoch}` : 'no epoch',

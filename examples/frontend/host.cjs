@@ -7,7 +7,9 @@ function readCommandLine(words, options, usage) {
   const start = tokens.find(({ kind }) => kind === 'positional')?.index ?? words.length;
   const [command, ...args] = words.slice(start);
   try {
-    return { flags: parseArgs({ args: words.slice(0, start), options }).values, launch: { command, args } };
+    const flags = parseArgs({ args: words.slice(0, start), options }).values;
+    // npm runs a script in the package's folder, and says here where it was called.
+    return { flags, launch: { command, args, cwd: process.env.INIT_CWD } };
   } catch (error) {
     console.error(`${error.message}\nusage: ${usage}`);
     process.exit(2);
@@ -19,7 +21,7 @@ function grantConversations(supervisor, spec) {
   return {
     sessions: () => true,
     open() {
-      const number = Math.max(0, ...supervisor.list().map(({ metadata }) => metadata.number)) + 1;
+      const number = Math.max(0, ...supervisor.list().map(({ metadata }) => metadata?.number ?? 0)) + 1;
       return { ...spec, restart: 'on-failure', metadata: { number, name: `Conversation ${number}` } };
     },
   };
