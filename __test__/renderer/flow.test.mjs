@@ -55,6 +55,19 @@ test('a frozen view still counts as a view, and hears of a closing that it misse
   await view.event('session-closed');
 });
 
+test('a view that falls behind on the last output of a closing session hears of the closing', async (t) => {
+  const supervisor = await supervise(t);
+  const farewell = 'trap "yes | head -c 3000000; exit" TERM HUP; echo ready; while :; do read line; done';
+  const session = supervisor.open('a', sh(farewell, { graceMs: 60_000 }));
+  const client = await portClient(t, supervisor);
+  const view = await frozenView(client);
+  await session.close();
+  await roundTrip(client);
+  assert.equal(client.now.link.state, 'up');
+  view.thaw();
+  await view.event('session-closed');
+});
+
 test('a burst within the window arrives whole', async (t) => {
   const supervisor = await supervise(t);
   const session = supervisor.open('a', sh('stty -echo; echo ready; read go; seq 100000; echo finished; exec cat'));

@@ -96,7 +96,8 @@ export class Feed {
   }
 
   #fallBehind(): void {
-    const release = this.#session?.retain();
+    // A closed session is still sending its last output, but can no longer be retained.
+    const release = this.#session?.state === 'closed' ? (): void => {} : this.#session?.retain();
     this.end();
     this.#release = release;
     // One more on the count, so that there is always a new mark for the view to answer.
