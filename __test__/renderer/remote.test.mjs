@@ -169,6 +169,23 @@ test('input after a restart call waits for the process that it starts', async (t
   await session.waitFor(/for the next[^]*and more/);
 });
 
+test('input from before the link is up goes to the running process, in order, and not to a later restart', async (t) => {
+  const supervisor = await supervise(t);
+  const session = await openEcho(supervisor);
+  const early = () => watchedClient(t, servedPort(t, supervisor).port).session('a');
+  const first = early();
+  assert.equal(first.write('one '), true);
+  await first.paste('two', { submit: true });
+  await session.waitFor('one two');
+
+  const second = early();
+  second.write('stale\n');
+  second.restart();
+  second.write('current\n');
+  await session.waitFor('current');
+  assert.doesNotMatch(await session.text(), /stale/);
+});
+
 test('a view follows its id across close and reopen, and Grant.open lets the other side do both', async (t) => {
   const supervisor = await supervise(t);
   const client = await portClient(t, supervisor, {

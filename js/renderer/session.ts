@@ -105,10 +105,15 @@ export class SessionHandle implements RemoteSession {
     expectArgument(typeof data === 'string' || data instanceof Uint8Array, 'data', 'a string or a Uint8Array');
     expectOptions(options, 'options', ['epoch']);
     expectEpoch(options.epoch);
-    const bytes = toInput(data);
-    const target = this.#target(options.epoch);
     // A copy, since it may wait for the link while the caller reuses its buffer.
-    return target !== NOBODY && this.#send({ type: 'write', id: this.id, target, data: new Uint8Array(bytes) });
+    const request = { type: 'write', id: this.id, data: new Uint8Array(toInput(data)) } as const;
+    const aim = this.#aim(options.epoch);
+    let isTaken = true;
+    this.#hub.inOrder(() => {
+      const target = aim();
+      isTaken = target !== NOBODY && this.#send({ ...request, target });
+    });
+    return isTaken;
   }
 
   paste(text: string, options: { submit?: boolean; epoch?: number } = {}): Promise<void> {
@@ -118,7 +123,8 @@ export class SessionHandle implements RemoteSession {
     expectArgument(typeof submit === 'boolean', 'options.submit', 'a boolean');
     expectEpoch(epoch);
     const request = { type: 'paste', id: this.id, submit, data: toInput(text) } as const;
-    return this.#hub.call((call) => ({ ...request, call, target: this.#target(epoch) })).then(() => {});
+    const aim = this.#aim(epoch);
+    return this.#hub.call((call) => ({ ...request, call, target: aim() })).then(() => {});
   }
 
   resize(cols: number, rows: number): void {
@@ -175,8 +181,12 @@ export class SessionHandle implements RemoteSession {
     return hub.access !== 'read' && (hub.uplink.phase === 'up' || hub.uplink.phase === 'connecting');
   }
 
-  #target(epoch: number | undefined): Target {
-    if (epoch === undefined && this.#restarts > 0) return 'restarted';
+  /** Input that waits for the link learns its process only then, but a later `restart()` has no say in it. */
+  #aim(epoch: number | undefined): () => Target {
+    return epoch === undefined && this.#restarts > 0 ? () => 'restarted' : () => this.#running(epoch);
+  }
+
+  #running(epoch: number | undefined): number {
     const summary = this.#hub.sessions.get(this.id);
     const listed = summary && { epoch: summary.epoch, isRunning: summary.state === 'running' };
     const seen = this.#views > 0 && this.#seen?.link === this.#hub.uplink.link ? this.#seen : undefined;

@@ -52,10 +52,12 @@ export class Uplink {
   }
 
   #connect(): void {
-    this.#channel = this.open({
+    const channel: Channel = this.open({
       received: (frame) => this.#received(frame),
-      closed: (code, reason) => this.#closed(code, reason),
+      // A second word from a channel that has ended would start a retry that `close` knows nothing of.
+      closed: (code, reason) => void (channel === this.#channel && this.#closed(code, reason)),
     });
+    this.#channel = channel;
   }
 
   #received(frame: unknown): void {
