@@ -27,7 +27,9 @@ for (const [transport, link] of TRANSPORTS) {
     assert.equal((await earlierView.event('pty-exit')).cause, 'detached');
 
     const client = await link(t, await joinDaemon(t, socket));
-    assert.deepEqual(client.now.sessions, [{ id: 'a', state: 'running', epoch, metadata: { name: 'kept' }, title: 'titled' }]);
+    assert.deepEqual(client.now.sessions, [
+      { id: 'a', state: 'running', epoch, metadata: { name: 'kept' }, title: 'titled' },
+    ]);
     const view = watchView(client.session('a'));
     await view.shows('before');
     client.session('a').write('after\n');

@@ -4,7 +4,17 @@ import { chmodSync, cpSync, readFileSync, symlinkSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { buildSync } from 'esbuild';
-import { descendantsOf, isAlive, needs, needsElectron, root, startElectron, startProgram, tempDir, until } from '../support/index.mjs';
+import {
+  descendantsOf,
+  isAlive,
+  needs,
+  needsElectron,
+  root,
+  startElectron,
+  startProgram,
+  tempDir,
+  until,
+} from '../support/index.mjs';
 import { DEBUGGABLE, enter, launchChromium, newPage, sees, windowOf } from './support/browsers.mjs';
 import { answers } from './support/view-cases.mjs';
 
@@ -13,7 +23,9 @@ const env = { SHELL: '/bin/sh', PS1: 'ready> ' };
 /** The files of one section of a page. Each block's first line names its file. */
 function filesIn(page, heading) {
   const sections = readFileSync(join(root, 'docs', page), 'utf8').split(/^## /m);
-  const blocks = sections.find((text) => text.startsWith(heading)).matchAll(/^```\w+\n(?:\/\/|<!--) (\S+).*?\n(.*?)^```/gms);
+  const blocks = sections
+    .find((text) => text.startsWith(heading))
+    .matchAll(/^```\w+\n(?:\/\/|<!--) (\S+).*?\n(.*?)^```/gms);
   return Object.fromEntries([...blocks].map(([, name, code]) => [name, code]));
 }
 
@@ -47,24 +59,28 @@ for (const [where, files] of Object.entries({
   'the main process': whole,
   'a utility process': { ...whole, 'host.js': whole['sessions.js'], ...filesIn('electron.md', 'In a utility process') },
 })) {
-  test(`electron.md's app works from ${where}, in the system's sandbox, and quits cleanly`, needsElectron(), async (t) => {
-    const app = makeApp(files, 'renderer.js');
-    const electron = startElectron(t, join(app, 'main.js'), { home: app, flags: [DEBUGGABLE], env });
-    const page = await windowOf(electron);
-    await survivesKillAndReload(page);
+  test(
+    `electron.md's app works from ${where}, in the system's sandbox, and quits cleanly`,
+    needsElectron(),
+    async (t) => {
+      const app = makeApp(files, 'renderer.js');
+      const electron = startElectron(t, join(app, 'main.js'), { home: app, flags: [DEBUGGABLE], env });
+      const page = await windowOf(electron);
+      await survivesKillAndReload(page);
 
-    const read = (pid, file) => readFileSync(`/proc/${pid}/${file}`, 'latin1');
-    const below = () => descendantsOf(electron.child.pid).filter(isAlive);
-    const renderer = below().find(({ pid }) => read(pid, 'cmdline').includes('--type=renderer'));
-    assert.match(read(renderer.pid, 'status'), /^NSpid:\s+\d+\s+\d+.*^Seccomp:\s+2/ms);
+      const read = (pid, file) => readFileSync(`/proc/${pid}/${file}`, 'latin1');
+      const below = () => descendantsOf(electron.child.pid).filter(isAlive);
+      const renderer = below().find(({ pid }) => read(pid, 'cmdline').includes('--type=renderer'));
+      assert.match(read(renderer.pid, 'status'), /^NSpid:\s+\d+\s+\d+.*^Seccomp:\s+2/ms);
 
-    // It lasts until SIGKILL, so only an app that waits for it sees its end.
-    await enter(page, 'trap "" HUP TERM; exec sleep 1000');
-    const stubborn = await until(() => below().find(({ name }) => name === 'sleep'));
-    await page.evaluate(() => void setTimeout(() => window.close()));
-    assert.deepEqual(await electron.exit(), { code: 0, signal: null }, electron.stderr);
-    assert.equal(isAlive(stubborn), false);
-  });
+      // It lasts until SIGKILL, so only an app that waits for it sees its end.
+      await enter(page, 'trap "" HUP TERM; exec sleep 1000');
+      const stubborn = await until(() => below().find(({ name }) => name === 'sleep'));
+      await page.evaluate(() => void setTimeout(() => window.close()));
+      assert.deepEqual(await electron.exit(), { code: 0, signal: null }, electron.stderr);
+      assert.equal(isAlive(stubborn), false);
+    },
+  );
 }
 
 test("browser.md's app works", needs('chromium'), async (t) => {

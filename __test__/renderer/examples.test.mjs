@@ -5,7 +5,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
-import { descendantsOf, electronFlags, gone, isAlive, needs, needsElectron, root, startOnDisplay, startProgram, tempDir } from '../support/index.mjs';
+import {
+  descendantsOf,
+  electronFlags,
+  gone,
+  isAlive,
+  needs,
+  needsElectron,
+  root,
+  startOnDisplay,
+  startProgram,
+  tempDir,
+} from '../support/index.mjs';
 import { DEBUGGABLE, enter, launchChromium, newPage, sees, windowOf } from './support/browsers.mjs';
 import { answers } from './support/view-cases.mjs';
 
@@ -128,7 +139,11 @@ describe('the Electron example', needsElectron(), () => {
 
       const { page, quit } = await start(t, ['--daemon'], env);
       await sees(page, '=2=');
-      assert.deepEqual(await page.locator('.tab .name').allTextContents(), ['Conversation 1', 'Conversation 2', 'from-outside']);
+      assert.deepEqual(await page.locator('.tab .name').allTextContents(), [
+        'Conversation 1',
+        'Conversation 2',
+        'from-outside',
+      ]);
       await enter(page, 'echo "kept $kept"');
       await sees(page, 'kept 21');
 

@@ -31,7 +31,12 @@ function openWindow() {
     height: 720,
     backgroundColor: '#12151c',
     autoHideMenuBar: true,
-    webPreferences: { preload: join(__dirname, 'preload.cjs'), contextIsolation: true, sandbox: true, spellcheck: false },
+    webPreferences: {
+      preload: join(__dirname, 'preload.cjs'),
+      contextIsolation: true,
+      sandbox: true,
+      spellcheck: false,
+    },
   });
   const { webContents } = window;
   // Whatever this window loads gets a shell, so it must never load anything else.
