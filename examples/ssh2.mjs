@@ -16,36 +16,40 @@ function commandLine({ command = 'sh', args = [], cwd = '.', env = {} }) {
   return `cd -- ${quote(cwd)} && exec env -- ${[...variables, command, ...args].map(quote).join(' ')}`;
 }
 
+function terminal(client, stream) {
+  stream.on('close', () => client.end());
+  return {
+    stream,
+    exited: new Promise((resolve, reject) => {
+      stream.on('exit', (exitCode, signal) => resolve({ exitCode, signal }));
+      client.on('close', () => reject(new Error('The link was lost')));
+    }),
+    resize: (cols, rows) => stream.setWindow(rows, cols, 0, 0),
+    // The far end hangs up on the program.
+    kill: () => client.end(),
+  };
+}
+
 /** A `backend` that connects with `config`, as ssh2 takes it, for each start. */
 export function ssh2Backend(config) {
   return async ({ launch, cols, rows, signal }) => {
     const client = new ssh2.Client();
     // An error is followed by `close`.
     client.on('error', () => {});
-    const closed = new Promise((resolve) => client.on('close', resolve));
-    let stream;
     try {
       await once(client.connect({ keepaliveInterval: 15_000, ...config }), 'ready', { signal });
       client.setNoDelay(true);
       const pty = { term: 'xterm-256color', cols, rows };
-      stream = await new Promise((resolve, reject) => {
-        client.exec(commandLine(launch), { pty }, (error, channel) => (error ? reject(error) : resolve(channel)));
+      return await new Promise((resolve, reject) => {
+        // The listeners go on in the callback: after an `await`, a quick program's exit may have passed.
+        client.exec(commandLine(launch), { pty }, (error, stream) =>
+          error ? reject(error) : resolve(terminal(client, stream)),
+        );
       });
     } catch (error) {
       client.end();
       throw error;
     }
-    stream.on('close', () => client.end());
-    return {
-      stream,
-      exited: new Promise((resolve, reject) => {
-        stream.on('exit', (exitCode, signal) => resolve({ exitCode, signal }));
-        closed.then(() => reject(new Error('The link was lost')));
-      }),
-      resize: (cols, rows) => stream.setWindow(rows, cols, 0, 0),
-      // The far end hangs up on the program.
-      kill: () => client.end(),
-    };
   };
 }
 

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { ssh2Backend } from '../../examples/ssh2.mjs';
-import { root, sh, startProgram } from '../support/index.mjs';
+import { block, root, sh, startProgram } from '../support/index.mjs';
 import { arrival, awkwardLaunch } from './support/launches.mjs';
 import { answers, outcome, PARROT, remoteSuite, setUp, shownProcess } from './support/places.mjs';
 
@@ -41,6 +42,17 @@ describe('the examples', remoteSuite(), () => {
     const backend = ssh2Backend(sshd.ssh2);
     const { args, cwd, env } = await arrival((spec) => supervisor.open('a', { ...spec, backend }), launch);
     assert.deepEqual([args, cwd, { ...env, ...launch.env }], [launch.args, launch.cwd, env]);
+  });
+
+  test('the ssh2 backend hears of an exit that comes in one read with the start', async (t) => {
+    const { supervisor, sshd } = await setUp(t, 'ssh');
+    const backend = (start) => {
+      // A busy host, in which the server's answers pile up.
+      const sock = connect(sshd.port, sshd.address).on('data', () => setImmediate(block, 200));
+      return ssh2Backend({ ...sshd.ssh2, sock })(start);
+    };
+    const exit = await supervisor.open('a', sh('exit 3', { backend })).ended();
+    assert.deepEqual(outcome(exit), [3, 'exited', 'none']);
   });
 
   test('the ssh2 backend is replaced after a lost link', async (t) => {
