@@ -9,7 +9,9 @@
 //! Nothing here does I/O, reads a clock or starts a thread.
 
 mod buffer;
+mod charset;
 mod notice;
+mod params;
 mod parser;
 mod snapshot;
 mod terminal;

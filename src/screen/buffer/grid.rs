@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::{Cell, Clusters, Row, Style, Tabs};
-use crate::screen::terminal::Charset;
+use crate::screen::charset::Charset;
 
 pub struct Grid {
     /// The scrollback, then the `rows` rows on show.

@@ -4,16 +4,15 @@
 //! time through the state machine in `machine`, which also notes where the queries lie.
 
 mod machine;
-mod params;
 mod unfinished;
 mod utf8;
 
 use bytes::Bytes;
 
+use super::params::Params;
 use super::terminal::{self, Terminal};
 use super::views::Cut;
 use machine::State;
-pub use params::Params;
 
 const ESC: u8 = 0x1b;
 /// Text is printed this much at a time, so that a turn can end inside a long run.

@@ -4,7 +4,8 @@ mod rows;
 mod writer;
 
 use super::buffer::{Cell, Flag, Grid, SavedCursor, Style};
-use super::terminal::{Charset, Charsets, Modes, Terminal};
+use super::charset::{Charset, Charsets};
+use super::terminal::{Modes, Terminal};
 use rows::Painter;
 use writer::Writer;
 

@@ -1,7 +1,7 @@
 //! Which control sequence does what.
 
 use super::Terminal;
-use crate::screen::parser::Params;
+use crate::screen::params::Params;
 
 impl Terminal {
     /// `CSI params marks action`. Returns whether it was a query.

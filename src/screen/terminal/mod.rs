@@ -1,6 +1,5 @@
 //! The emulator's state, and what each control and sequence does to it.
 
-mod charset;
 mod csi;
 mod cursor;
 mod edit;
@@ -13,10 +12,10 @@ mod queries;
 mod width;
 
 use super::buffer::{Cell, Clusters, Decorations, Grid, SavedCursor};
+use super::charset::Charsets;
 use super::notice::{Notice, Notices};
 use super::watch::{Outcome, Pattern, WatchFrom, WatchId, Watches};
 use crate::spec::{Mode, Size};
-pub use charset::{Charset, Charsets};
 pub use modes::Modes;
 pub use palette::Palette;
 pub use pen::{NO_UNDERLINE_COLOR, Pen};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::screen::buffer::{Cell, Color, Decoration, Decorations, Flag, Style};
-use crate::screen::parser::Params;
+use crate::screen::params::Params;
 
 /// What xterm.js stores for SGR 59, the default underline colour.
 pub const NO_UNDERLINE_COLOR: Color = Color::new(Color::RGB, 0xff_ffff);

@@ -2,7 +2,7 @@
 
 use super::{TURN, Terminal};
 use crate::screen::buffer::Flag;
-use crate::screen::parser::Params;
+use crate::screen::params::Params;
 
 /// A feed's turn is over once it has made this many bytes of answers.
 const ANSWERS_PER_TURN: usize = 64 << 10;

@@ -53,7 +53,7 @@ impl Params {
         self.subs.iter().filter(move |(owner, _)| *owner == index).map(|(_, value)| *value)
     }
 
-    pub(super) fn clear(&mut self) {
+    pub fn clear(&mut self) {
         self.values[0] = 0;
         self.len = 1;
         self.subs.clear();
@@ -61,7 +61,7 @@ impl Params {
     }
 
     /// Takes a digit, a colon or a semicolon.
-    pub(super) fn push(&mut self, byte: u8) {
+    pub fn push(&mut self, byte: u8) {
         let append = |value: u32| (u64::from(value) * 10 + u64::from(byte - b'0')).min(MAX_VALUE) as u32;
         match (byte, self.digits_go_to) {
             (_, Target::Nowhere) => {}
@@ -88,7 +88,7 @@ impl Params {
 
     /// Reads a whole `ESC [ prefix? numbers final` from the start of `input`: its prefix, final byte and length.
     #[inline(always)]
-    pub(super) fn read_plain_csi(&mut self, input: &[u8]) -> Option<(u32, u8, usize)> {
+    pub fn read_plain_csi(&mut self, input: &[u8]) -> Option<(u32, u8, usize)> {
         let (prefix, mut at) = match *input {
             [_, b'[', prefix @ b'<'..=b'?', ..] => (prefix, 3),
             [_, b'[', ..] => (0, 2),
@@ -117,7 +117,7 @@ impl Params {
     }
 
     /// Writes bytes that bring another parser to this state.
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
+    pub fn write(&self, out: &mut Vec<u8>) {
         for (index, value) in self.all().iter().enumerate() {
             _ = write!(out, "{}{value}", if index > 0 { ";" } else { "" });
             for sub in self.subs(index) {
