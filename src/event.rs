@@ -84,6 +84,13 @@ pub enum State {
     Closed,
 }
 
+impl State {
+    /// Whether a process is running or on its way.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Starting | Self::Running | Self::Waiting)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StartCause {

@@ -33,11 +33,7 @@ pub async fn run(run: Run, host: Host, connecting: impl Future<Output = Result<L
         .map_err(|error| Fault::usage(bad_argument(&error.path().to_string(), &error.inner().to_string())))?;
 
     let (mut link, id) = (connecting.await?, session.id);
-    if link
-        .sessions
-        .get(&id)
-        .is_some_and(|known| matches!(known.state, State::Starting | State::Running | State::Waiting))
-    {
+    if link.sessions.get(&id).is_some_and(|known| known.state.is_live()) {
         eprintln!("ptyvisor: \"{}\" is already running, so nothing is started", printable(&id.to_string()));
     }
     let call = link.send(&id, Command::Open { spec, options: StartOptions::default(), host })?;

@@ -80,9 +80,8 @@ impl Lifecycle {
         }
     }
 
-    /// Whether a process is running or on its way.
     pub fn is_live(&self) -> bool {
-        self.is_between_processes() || self.state() == State::Running
+        self.state().is_live()
     }
 
     /// Whether a process is on its way.

@@ -10,7 +10,7 @@ pub use remote::{Ssh, Tmux};
 use serde::de::{Error, Unexpected};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
-pub use values::{Cells, Count, Integer, Millis, Name, Rgb, SessionId, SignalName, Text, VariableName};
+pub use values::{Cells, Count, Integer, LARGEST_SIDE, Millis, Name, Rgb, SessionId, SignalName, Text, VariableName};
 
 /// Every field is optional, because JavaScript callers write `undefined` for "the default".
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -83,8 +83,10 @@ impl<const MIN: u32, const MAX: u32> TryFrom<f64> for Integer<MIN, MAX> {
     }
 }
 
+pub const LARGEST_SIDE: u16 = 2000;
+
 /// A number of columns or rows.
-pub type Cells = Integer<1, 2000>;
+pub type Cells = Integer<1, { LARGEST_SIDE as u32 }>;
 
 /// A count that may also be `Infinity`.
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -4,13 +4,12 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::thread;
 
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode, window_size};
-use ptyvisor::spec::Size;
+use ptyvisor::spec::{LARGEST_SIDE, Size};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
 use super::platform;
 use crate::cli::outcome::Fault;
 
-const LARGEST_SIDE: u16 = 2000;
 /// As a shell reports SIGHUP.
 const HUNG_UP: u8 = 129;
 const SAVE_TITLE: &str = "\x1b[22;0t";
