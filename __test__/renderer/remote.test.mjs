@@ -129,6 +129,8 @@ test('an id taken out of the grant is shown no further', async (t) => {
   const client = await portClient(t, supervisor, { sessions });
   const view = watchView(client.session('a'));
   await view.shows('ready');
+  // No update of the list is under way, which would notice the loss by chance.
+  await roundTrip(client);
   sessions.pop();
   session.write('withheld\n');
   await view.event('session-closed');

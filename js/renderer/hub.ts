@@ -103,7 +103,7 @@ export class Hub {
         this.uplink.send({ type: 'sessions-ack' });
         return this.#announce();
       case 'mark':
-        return this.#acknowledge(notice);
+        return this.#acknowledge(notice.view, notice.mark);
       case 'reply': {
         const call = this.#calls.get(notice.call);
         this.#calls.delete(notice.call);
@@ -114,8 +114,9 @@ export class Hub {
       case 'pong':
         return;
       default: {
-        const { view, ...event } = notice;
-        return this.#deliver(this.#views.get(view), event);
+        const { view, mark, ...event } = notice;
+        this.#deliver(this.#views.get(view), event);
+        if (mark !== undefined) this.#acknowledge(view, mark);
       }
     }
   }
@@ -143,7 +144,7 @@ export class Hub {
     attachment.busy = attachment.busy.then(() => dealtWith);
   }
 
-  #acknowledge({ view, sent }: Extract<Notice, { type: 'mark' }>): void {
+  #acknowledge(view: number, sent: number): void {
     const { link } = this.uplink;
     void this.#views.get(view)?.busy.then(() => {
       // A later channel counts from zero, and would take this for a lie.

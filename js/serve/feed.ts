@@ -13,6 +13,8 @@ const MARK_EVERY_BYTES = 16 * 1024;
 /** A flood is shown as a run of snapshots; more of them than this would not be seen. */
 const SNAPSHOT_INTERVAL_MS = 33;
 
+const lengthOf = (event: ViewEvent): number => ('data' in event ? event.data.length : 0);
+
 /**
  * One view's events, for as long as the view lives: across a close and reopening of its id too.
  * A view that falls a window behind gets nothing more until it has caught up, and then a new snapshot.
@@ -90,9 +92,8 @@ export class Feed {
 
   #wouldOverrun(event: ViewEvent): boolean {
     const window = performance.now() - this.#caughtUpAt < FLOOD_MS ? FLOOD_WINDOW_BYTES : WINDOW_BYTES;
-    const coming = 'data' in event ? event.data.length : 0;
     // Skipping pays only once the backlog outweighs the snapshot that would replace it.
-    return this.#sent - this.#acknowledged + coming > window + 2 * this.#snapshotBytes;
+    return this.#sent - this.#acknowledged + lengthOf(event) > window + 2 * this.#snapshotBytes;
   }
 
   #fallBehind(): void {
@@ -101,8 +102,8 @@ export class Feed {
     this.end();
     this.#release = release;
     // One more on the count, so that there is always a new mark for the view to answer.
-    this.#sent += 1;
-    this.#mark();
+    this.#marked = this.#sent += 1;
+    this.peer.send({ type: 'mark', view: this.view, mark: this.#marked });
   }
 
   #catchUp(): void {
@@ -113,12 +114,9 @@ export class Feed {
   }
 
   #send(event: ViewEvent): void {
-    this.#sent += this.peer.send({ ...event, view: this.view });
-    if (this.#sent - this.#marked >= MARK_EVERY_BYTES) this.#mark();
-  }
-
-  #mark(): void {
-    this.#marked = this.#sent;
-    this.peer.send({ type: 'mark', view: this.view, sent: this.#sent });
+    const count = this.#sent + lengthOf(event);
+    // The mark rides along: in Electron a message costs as much as tens of kilobytes in one.
+    const mark = count - this.#marked >= MARK_EVERY_BYTES ? (this.#marked = count) : undefined;
+    this.#sent += this.peer.send({ ...event, view: this.view, mark });
   }
 }

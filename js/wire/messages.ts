@@ -71,9 +71,9 @@ export type RemoteEvent = Exclude<ViewEvent, PtyData | PtySnapshot> | WithBytes<
 export type Notice =
   | { type: 'welcome'; protocol: number; access: Access; sessions: SessionSummary[] }
   | { type: 'sessions'; changed: SessionSummary[]; gone: string[] }
-  | (RemoteEvent & { view: number })
-  /** Asks for an `ack` once the view has dealt with everything before it. */
-  | { type: 'mark'; view: number; sent: number }
+  /** `mark` asks for an `ack` of that count, once the view has dealt with this notice and all before it. */
+  | (RemoteEvent & { view: number; mark?: number })
+  | { type: 'mark'; view: number; mark: number }
   | { type: 'reply'; call: number; started?: PtyStarted; failure?: Failure }
   /** A request with no `call` went wrong, such as a write that overfilled the session's queue. */
   | { type: 'complaint'; id: string; failure: Failure }
