@@ -39,6 +39,10 @@ const supervisor = new Supervisor();
 const grant = grantConversations(supervisor, { ...launch, unviewedTimeoutMs: Number(flags['unviewed-timeout-ms']) });
 const stopServing = serveWebSocket(supervisor, server, { authorize: (request) => (hasToken(request) ? grant : null) });
 
+server.on('error', ({ message }) => {
+  console.error(message);
+  process.exit(1);
+});
 server.listen(Number(flags.port), '127.0.0.1', () => {
   console.log(`Open http://127.0.0.1:${server.address().port}/#${token}`);
 });
