@@ -27,9 +27,8 @@ export function startApp(client) {
   }
 
   function restart(conversation) {
-    // This also opens an id that is not open. The view shows why, if it fails.
-    conversation.session.restart();
     select(conversation);
+    conversation.restart();
   }
 
   function close(conversation) {

@@ -34,6 +34,11 @@ export class Conversation {
     this.#view.focus();
   }
 
+  /** This also opens an id that is not open. The view shows why, if it fails. */
+  restart() {
+    this.#view.restart();
+  }
+
   /** Fills in a tab or the header. Any program can set the title, so it is only ever text. */
   describeIn(element) {
     const { id, state, epoch, title, metadata } = this.summary;

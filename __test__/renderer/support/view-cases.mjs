@@ -148,6 +148,36 @@ export const CASES = {
     assert.equal(await read('blanks'), 0);
   },
 
+  async 'text typed after the button is pressed reaches the new process whole, though that prints nothing'(stage) {
+    const { page, show, says, host, screen } = stage;
+    await show(script('echo first; read line'));
+    await sees(page, 'first');
+    await enter(page, '');
+    await says('exited with code 0');
+    await host(({ supervisor }) => supervisor.open('a', { command: 'head', args: ['-n', '1'] }).stop());
+    await says('Session stopped');
+    await page.getByRole('button').click();
+    await page.getByRole('button').waitFor({ state: 'detached' });
+    await enter(page, 'every key');
+    await says('exited with code 0');
+    assert.equal(await screen(), 'every key\nevery key');
+  },
+
+  async 'mouse reports end with the process that asked for them'({ page, show, kill, screen }) {
+    const resume = { args: ['-c', 'stty raw -echo; echo again; exec cat -v'] };
+    const mouse = String.raw`stty raw -echo; printf '\033[?1003;1006hready'; exec cat -v`;
+    await show({ ...REPLACED, args: ['-c', mouse], resume });
+    await sees(page, 'ready');
+    await page.mouse.click(100, 100);
+    await sees(page, '^[[<0;');
+    await Promise.all([kill(), page.mouse.move(400, 200, { steps: 20 })]);
+    await sees(page, 'again');
+    await page.mouse.click(100, 100);
+    await page.keyboard.type('.');
+    await sees(page, '.');
+    assert.match(await screen(), /^again\s+\.$/);
+  },
+
   async 'the overlay names a signal, a crash loop and a failed start, also to a view that comes late'(stage) {
     const { show, open, load, mount, says, host } = stage;
     await show(script('exit'));
@@ -322,6 +352,15 @@ export const CASES = {
     await sees(page, /flood.*ready>\s*$/s);
     await answers(page);
     assert.deepEqual([await read('made'), await read('blanks')], [1, 0]);
+  },
+
+  async 'a flood in one view leaves another one usable'({ page, show, host }) {
+    await show(SHELL);
+    await host(({ supervisor }) => void supervisor.open('b', { command: 'yes', args: ['flood'] }));
+    await page.evaluate(() => rig.mount('b', { height: 200 }));
+    await sees(page, 'flood');
+    await sees(page, 'ready>');
+    await answers(page);
   },
 
   async 'a reload releases the attachment'({ page, load, mount, host, session }) {

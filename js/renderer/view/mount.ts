@@ -18,6 +18,8 @@ export interface View {
   readonly epoch: number;
   /** Focuses the terminal, the one on its way, or the overlay's button. */
   focus(): void;
+  /** What the overlay's button does: a fresh start at this view's size, which gets the text typed from now on. */
+  restart(): void;
   dispose(): void;
 }
 
@@ -63,6 +65,8 @@ class MountedView implements View {
   #ending: Situation['ending'] = null;
   /** Whether a snapshot of the present session has come over the present link. */
   #isJoined = false;
+  /** The start that `restart` asked for, until a new terminal is on show. It has an epoch once it runs. */
+  #asked: { epoch?: number } | undefined;
 
   constructor(session: RemoteSession, element: HTMLElement, options: Required<MountOptions>) {
     this.#session = session;
@@ -70,7 +74,7 @@ class MountedView implements View {
     const root = (this.#root = appendElement(element, 'div', 'ptyvisor', ROOT));
     // Holds the focus while there is no terminal to hold it.
     root.tabIndex = -1;
-    const actions = { start: () => this.#start(), refocus: () => this.#focusTerminal() };
+    const actions = { start: () => this.restart(), refocus: () => this.#focusTerminal() };
     this.#overlay = options.overlay ? new Overlay(root, actions) : undefined;
 
     const owner: PaneOwner = {
@@ -86,6 +90,7 @@ class MountedView implements View {
     };
     try {
       this.#stage = new Stage(root, createPane, () => {
+        this.#asked = undefined;
         this.#explain();
         callListener(options.onSwap, this);
       });
@@ -110,6 +115,20 @@ class MountedView implements View {
   focus(): void {
     if (this.#overlay?.button) this.#overlay.button.focus();
     else this.#focusTerminal();
+  }
+
+  restart(): void {
+    this.#claim();
+    const asked: { epoch?: number } = (this.#asked = {});
+    this.#session.restart().then(
+      ({ epoch }) => (asked.epoch = epoch),
+      ({ code, message }) => {
+        if (this.#asked === asked) this.#asked = undefined;
+        // A start that fails is an event as well; a refusal is not.
+        if (this.#status?.state !== 'closed' || code === 'ERR_DISCONNECTED') return;
+        this.#show({ kind: 'failed', title: 'Failed to start', detail: message, canStart: true });
+      },
+    );
   }
 
   dispose(): void {
@@ -236,7 +255,14 @@ class MountedView implements View {
       this.#sizing.used();
       this.#stage.hurry();
     }
-    this.#session.write(data, { epoch: pane.epoch });
+    // Reports and special keys follow the modes of the old terminal, which mean nothing to the new process.
+    const isText = typeof data === 'string' && !data.startsWith('\x1b');
+    this.#session.write(data, isText ? this.#recipient(pane) : { epoch: pane.epoch });
+  }
+
+  /** Text from after `restart` is meant for the process that it starts, though the old one is on show. */
+  #recipient(pane: Pane): { epoch?: number } {
+    return { epoch: (this.#asked ?? pane).epoch };
   }
 
   /** The session pastes, not xterm.js, which would let the text end its own paste with a marker. */
@@ -248,20 +274,11 @@ class MountedView implements View {
     event.stopPropagation();
     this.#sizing.used();
     pane.terminal.scrollToBottom();
-    this.#session.paste(text, { epoch: pane.epoch }).catch((error) => console.warn('ptyvisor: not pasted:', error));
+    this.#session.paste(text, this.#recipient(pane)).catch((error) => console.warn('ptyvisor: not pasted:', error));
   }
 
   #focusTerminal(): void {
     if (this.terminal) this.terminal.focus();
     else this.#root.focus({ preventScroll: true });
-  }
-
-  #start(): void {
-    this.#claim();
-    this.#session.restart().catch(({ code, message }) => {
-      // A start that fails is an event as well; a refusal is not.
-      if (this.#status?.state !== 'closed' || code === 'ERR_DISCONNECTED') return;
-      this.#show({ kind: 'failed', title: 'Failed to start', detail: message, canStart: true });
-    });
   }
 }
