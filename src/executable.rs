@@ -1,11 +1,9 @@
 //! Running the executables that ship beside the addon.
 
 use std::io;
-#[cfg(unix)]
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-#[cfg(unix)]
 const KEEPER: &str = "ptyvisor-keeper";
 #[cfg(target_os = "linux")]
 static PINNED: std::sync::OnceLock<std::fs::File> = std::sync::OnceLock::new();
@@ -16,7 +14,6 @@ pub fn pin_keeper(binaries: &Path) {
     let _ = std::fs::File::open(binaries.join(KEEPER)).map(|file| PINNED.set(file));
 }
 
-#[cfg(unix)]
 pub fn keeper(binaries: &Path) -> PathBuf {
     let file = binaries.join(KEEPER);
     #[cfg(target_os = "linux")]
@@ -33,7 +30,6 @@ pub fn keeper(binaries: &Path) -> PathBuf {
 /// Gives the file its executable bit back if need be: packagers and archives often drop it.
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
     let spawned = command.spawn();
-    #[cfg(unix)]
     if spawned.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
         && std::fs::set_permissions(command.get_program(), std::os::unix::fs::PermissionsExt::from_mode(0o755)).is_ok()
     {

@@ -17,6 +17,7 @@ mod backend;
 pub mod daemon;
 pub mod error;
 pub mod event;
+#[cfg(unix)]
 mod executable;
 mod lifecycle;
 mod node;
