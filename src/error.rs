@@ -78,6 +78,8 @@ pub fn bad_argument(field: &str, reason: &str) -> Failure {
     };
     let in_javascript_terms = [
         ("unknown field", "unknown option"),
+        // Only `ptyvisor/node-pty` has a use for it.
+        ("`nodePty`, ", ""),
         ("unknown variant", "unknown value"),
         ("unit value", "null or undefined"),
         ("expected f64", "expected a number"),

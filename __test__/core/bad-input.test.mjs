@@ -137,3 +137,8 @@ describe('bad input', () => {
     }
   });
 });
+
+test('a misspelt option is shown the public ones, and no other', async (t) => {
+  const { supervisor } = await superviseAndRecord(t);
+  assert.throws(() => supervisor.open('a', { comand: 'sh' }), /unknown option `comand`(?!.*nodePty).*`command`/);
+});

@@ -38,6 +38,7 @@ impl Turn {
         while self.took < LONGEST_TURN
             && let Some(job) = self.jobs.pop_front()
         {
+            let asker = job.asker();
             match catch_unwind(AssertUnwindSafe(|| self.viewed.work(job, &mut self.shown))) {
                 Ok(None) => {}
                 Ok(Some(unfinished)) => {
@@ -45,7 +46,7 @@ impl Turn {
                     self.took = LONGEST_TURN;
                     break;
                 }
-                Err(_) => self.viewed.start_over(),
+                Err(_) => self.viewed.start_over(asker, &mut self.shown),
             }
             self.took = began.elapsed();
         }

@@ -50,6 +50,14 @@ impl Job {
     pub fn output_length(&self) -> usize {
         if let Self::Output(bytes) = self { bytes.len() } else { 0 }
     }
+
+    /// Who gets a reply to it.
+    pub fn asker(&self) -> Option<Asker> {
+        match *self {
+            Self::Snapshot(asker) | Self::Text(asker, _) | Self::Wait { asker, .. } => Some(asker),
+            _ => None,
+        }
+    }
 }
 
 #[allow(clippy::large_enum_variant, reason = "the large one is the common one, and all are short-lived")]
@@ -102,9 +110,14 @@ impl Viewed {
         Self { screen, spec, epoch, ending: None, views: Vec::new(), waits: HashSet::new() }
     }
 
-    /// After a panic nothing in the screen can be trusted. The session and its process go on.
-    pub fn start_over(&mut self) {
+    /// After a panic nothing in the screen can be trusted. The session and its process go on, and nobody is left waiting.
+    pub fn start_over(&mut self, unanswered: Option<Asker>, shown: &mut Vec<Shown>) {
         self.screen = blank_screen(self.spec, self.screen.size());
+        let mut askers = std::mem::take(&mut self.waits);
+        askers.extend(unanswered);
+        let failure = Failure::new("ERR_SCREEN_LOST", "A fault in ptyvisor has blanked the screen");
+        shown.extend(askers.into_iter().map(|asker| reply(asker, Err(failure.clone()), Bytes::new())));
+        self.redraw(|_| true, shown);
     }
 
     /// There is no more work for now.
@@ -290,4 +303,29 @@ fn end_wait(asker: Asker, outcome: Outcome) -> Shown {
 
 fn reply_text(asker: Asker, text: String) -> Shown {
     reply(asker, Ok(Reply::Text(text)), Bytes::new())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn starting_over_answers_everyone_and_redraws_the_views() {
+        let (view, wait, text) = ((1, 1), (1, 2), (1, 3));
+        let mut viewed = Viewed::new(ScreenSpec::default(), Size::default());
+        viewed.work(Job::Attach(view), &mut Vec::new());
+        viewed.work(
+            Job::Wait { asker: wait, pattern: "never".into(), flags: None, from: WatchFrom::Now },
+            &mut Vec::new(),
+        );
+
+        let mut shown = Vec::new();
+        viewed.start_over(Job::Text(text, false).asker(), &mut shown);
+        let served = shown.iter().map(|shown| match shown {
+            Shown::For(_, Body::Reply { to, result: Err(_) }, _) => *to,
+            Shown::For(_, Body::View { view, event: Event::PtySnapshot { .. } }, _) => *view,
+            _ => panic!("neither a failure nor a snapshot"),
+        });
+        assert_eq!(served.collect::<HashSet<_>>(), HashSet::from([view.1, wait.1, text.1]));
+    }
 }
