@@ -1,7 +1,7 @@
 // Real installs with npm, and the tools that users put the package through. Run by .ci/package.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -60,6 +60,18 @@ test('it works as an external of Vite', async (t) => {
   await assertWorks(t, app, 'dist/smoke.cjs');
 });
 
+test('Vite bundles the renderer entry for a browser, with nothing of Node', async () => {
+  const config = `export default {
+    build: { outDir: 'page', lib: { entry: 'page.mjs', formats: ['es'], fileName: () => 'page.js' } },
+  };`;
+  writeFileSync(join(app, 'page.config.mjs'), config);
+  writeFileSync(join(app, 'page.mjs'), "export { connect, mountTerminal } from 'ptyvisor/renderer';");
+  await tool('vite', 'build', '--config', 'page.config.mjs');
+  const page = readFileSync(join(app, 'page', 'page.js'), 'utf8');
+  assert.match(page, /Start new session/);
+  assert.doesNotMatch(page, /["']node:|browser-external|\bBuffer\.(from|alloc)|\bprocess\.(env|nextTick)/);
+});
+
 /** A registry on loopback that has these tarballs and nothing else. */
 async function serveRegistry(t, tarballs) {
   const packages = new Map();
@@ -93,6 +105,8 @@ test("an install of a release takes this system's platform package and no other"
   await install(user, 'ptyvisor', ...flags);
   const installed = readdirSync(join(user, 'node_modules')).filter((name) => name.startsWith('ptyvisor'));
   assert.deepEqual(installed.sort(), ['ptyvisor', `ptyvisor-${currentPlatform()}`]);
+  for (const peer of Object.keys(peerDependencies))
+    assert.equal(existsSync(join(user, 'node_modules', peer)), false, peer);
   await assertWorks(t, user);
   await assertHasCommand(user);
 });

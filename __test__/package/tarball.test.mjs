@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import { createPackageWithOptions } from '@electron/asar';
 import { build } from 'esbuild';
-import { needsElectron, root, startElectron, tempDir } from '../support/index.mjs';
+import { needsElectron, root, startElectron, startProgram, tempDir } from '../support/index.mjs';
 import { assertWorks, complaintOf, makeApp, packCheckout, unpack } from './apps.mjs';
 
 const tarball = await packCheckout();
@@ -25,6 +25,28 @@ test('it works alone, with executables that are executable', async (t) => {
   const { app, native } = installed();
   for (const file of readdirSync(native)) assert.equal(statSync(join(native, file)).mode & 0o100, 0o100, file);
   await assertWorks(t, app);
+});
+
+const SERVES_A_PORT = `
+  import { createServer } from 'node:http';
+  import { Supervisor } from 'ptyvisor';
+  import { serve, serveWebSocket } from 'ptyvisor/serve';
+  const [supervisor, { port1, port2 }] = [new Supervisor(), new MessageChannel()];
+  const stop = serve(supervisor, port1, { sessions: [] });
+  const { type } = JSON.parse(await new Promise((resolve) => port2.once('message', resolve)));
+  stop();
+  try {
+    serveWebSocket(supervisor, createServer(), { authorize: () => null });
+  } catch ({ message }) {
+    console.log(JSON.stringify([type, message]));
+  }`;
+
+test('without ws and xterm.js it serves a port, and says what a WebSocket needs', async (t) => {
+  const { app } = installed();
+  writeFileSync(join(app, 'serve.mjs'), SERVES_A_PORT);
+  // Debian's Node also looks in the system's folders, which may have a ws.
+  const program = startProgram(t, process.execPath, ['--no-global-search-paths', 'serve.mjs'], { cwd: app });
+  assert.deepEqual(await program.report(), ['welcome', 'serveWebSocket needs the "ws" package: npm install ws']);
 });
 
 test('a dropped mode bit is repaired', async (t) => {
