@@ -27,6 +27,9 @@ for (const [transport, link] of TRANSPORTS) {
     const view = await frozenView(client);
     session.write('\n');
     await session.waitFor('finished');
+    // A key brings the next snapshot forward, but not for a view that has yet to catch up.
+    client.session('a').write('typed\n');
+    await session.waitFor('typed');
     await roundTrip(client);
     assert.ok(view.shown().length < 1.5 * MIB, `${view.shown().length} bytes were sent`);
     assert.doesNotMatch(view.shown(), /finished/);

@@ -99,6 +99,7 @@ export class Connection implements Peer {
 
   #run(command: Command): void {
     const outcome = this.#controls.run(command, this.scope.covers(command.id));
+    if (command.type === 'write') for (const feed of this.#feeds.values()) if (feed.id === command.id) feed.typed();
     if (!('call' in command)) {
       outcome.catch((error) => this.send({ type: 'complaint', id: command.id, failure: toFailure(error) }));
       return;

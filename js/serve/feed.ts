@@ -12,6 +12,8 @@ const FLOOD_MS = 1000;
 const MARK_EVERY_BYTES = 16 * 1024;
 /** A flood is shown as a run of snapshots; more of them than this would not be seen. */
 const SNAPSHOT_INTERVAL_MS = 33;
+/** After a key the next snapshot comes early, leaving the program this long to answer. */
+const ANSWER_MS = 3;
 
 const lengthOf = (event: ViewEvent): number => ('data' in event ? event.data.length : 0);
 
@@ -33,6 +35,7 @@ export class Feed {
   #snapshotBytes = 0;
   #attachedAt = -Infinity;
   #caughtUpAt = -Infinity;
+  #typedAt = -Infinity;
 
   constructor(
     private readonly peer: Peer,
@@ -48,9 +51,14 @@ export class Feed {
   acknowledge(sent: number): void {
     if (sent <= this.#acknowledged || sent > this.#marked) throw new ProtocolError('bad sent in ack');
     this.#acknowledged = sent;
-    if (!this.#release || sent < this.#sent) return;
-    const wait = this.#attachedAt + SNAPSHOT_INTERVAL_MS - performance.now();
-    this.#timer = setTimeout(() => this.peer.guard(() => this.#catchUp()), Math.max(wait, 0));
+    this.#planCatchUp();
+  }
+
+  /** The other side has typed into this session, perhaps Ctrl-C, and waits for the answer. */
+  typed(): void {
+    if (performance.now() - this.#typedAt < SNAPSHOT_INTERVAL_MS) return;
+    this.#typedAt = performance.now();
+    this.#planCatchUp();
   }
 
   end(): void {
@@ -104,6 +112,15 @@ export class Feed {
     // One more on the count, so that there is always a new mark for the view to answer.
     this.#marked = this.#sent += 1;
     this.peer.send({ type: 'mark', view: this.view, mark: this.#marked });
+  }
+
+  #planCatchUp(): void {
+    if (!this.#release || this.#acknowledged < this.#sent) return;
+    const now = performance.now();
+    const isAwaited = now - this.#typedAt < SNAPSHOT_INTERVAL_MS;
+    const due = isAwaited ? this.#typedAt + ANSWER_MS : this.#attachedAt + SNAPSHOT_INTERVAL_MS;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.peer.guard(() => this.#catchUp()), Math.max(due - now, 0));
   }
 
   #catchUp(): void {
