@@ -31,6 +31,8 @@ pub enum Command {
         spec: Box<Spec>,
         options: StartOptions,
         host: Host,
+        /// The caller found the session stopping, so the call comes before a replacement that has been planned since.
+        found_stopping: bool,
     },
     Restart {
         options: StartOptions,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sh, superviseAndRecord } from '../support/index.mjs';
+import { block, record, sh, superviseAndRecord } from '../support/index.mjs';
 import { answers, ECHO, teller } from './specs.mjs';
 
 /** A policy under which no process of a test lives long enough to earn its attempts back. */
@@ -188,3 +188,24 @@ describe('replacement', { concurrency: true }, () => {
     assert.deepEqual([session.state, log.all('pty-started').length], ['running', 2]);
   });
 });
+
+for (const delayMs of [0, 120_000]) {
+  test(`open() on a stopping session takes the place of a replacement in ${delayMs} ms that it has not heard of`, async (t) => {
+    const { supervisor, log } = await superviseAndRecord(t);
+    const states = record(supervisor, ['session-state']);
+    const leavesAChild = sh("trap '' HUP TERM; sleep 300 & exit 1", { graceMs: 300, restart: policy({ delayMs }) });
+    const session = supervisor.open('a', leavesAChild);
+    session.on('session-state', function reopen({ state }) {
+      if (state !== 'stopping') return;
+      session.off('session-state', reopen);
+      // Meanwhile the child is killed, and the replacement planned.
+      block(1000);
+      supervisor.open('a', ECHO).write('for the new spec\n');
+    });
+    await log.output('for the new spec');
+    assert.deepEqual(log.outline(), ['pty-started', 'pty-exit', 'pty-started']);
+    const { cause, mode } = log.all('pty-started')[1];
+    assert.deepEqual([cause, mode], ['open', 'resume']);
+    assert.deepEqual(states.all('session-state', { state: 'waiting' }), []);
+  });
+}

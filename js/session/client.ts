@@ -68,7 +68,8 @@ export class SessionClient {
     const { hooks, data } = splitSpec(spec);
     for (const name in data) if (data[name] === null) throw wrongType(`spec.${name}`, 'a value or undefined, not null');
     refuseBlanks('spec', spec);
-    const call = this.port.send({ open: { spec: data, options: options ?? {}, host: surroundings() } });
+    const foundStopping = mirror.state === 'stopping';
+    const call = this.port.send({ open: { spec: data, options: options ?? {}, host: surroundings(), foundStopping } });
     mirror.askedToStart(call, options?.mode ?? (this.#announced ? undefined : 'fresh'));
     this.#lastOpen = this.#lastResize = call;
     this.#starter.hooks = hooks;

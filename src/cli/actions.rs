@@ -36,7 +36,7 @@ pub async fn run(run: Run, host: Host, connecting: impl Future<Output = Result<L
     if link.sessions.get(&id).is_some_and(|known| known.state.is_live()) {
         eprintln!("ptyvisor: \"{}\" is already running, so nothing is started", printable(&id.to_string()));
     }
-    let call = link.send(&id, Command::Open { spec, options: StartOptions::default(), host })?;
+    let call = link.send(&id, Command::Open { spec, options: StartOptions::default(), host, found_stopping: false })?;
     started(&mut link, &id, call).await?;
     if attach {
         attach::attach((link, id), keys.detach_key).await

@@ -15,8 +15,8 @@ fn requests() -> Vec<Value> {
         "screen": { "scrollback": 0, "colors": { "foreground": "#fff", "background": "#001122" } },
     });
     let commands = [
-        json!({ "open": { "spec": spec, "options": { "mode": "resume" }, "host": host } }),
-        json!({ "open": { "spec": { "screen": false, "baseEnv": "inherit" }, "options": {}, "host": host } }),
+        json!({ "open": { "spec": spec, "options": { "mode": "resume" }, "host": host, "foundStopping": true } }),
+        json!({ "open": { "spec": { "screen": false, "baseEnv": "inherit" }, "options": {}, "host": host, "foundStopping": false } }),
         json!({ "write": { "epoch": 1 } }),
         json!({ "paste": { "text": "", "options": { "submit": true } } }),
         json!({ "resize": { "cols": 1, "rows": 24 } }),

@@ -111,6 +111,16 @@ impl Lifecycle {
         true
     }
 
+    /// Makes way for an `open`, which must follow: its start answers the one that was announced.
+    pub fn withdraw_replacement(&mut self) {
+        self.coming.take_if(|coming| coming.plan.cause == StartCause::Replace);
+        if let Some(current @ Current { since: None, ending: None, .. }) = &mut self.current
+            && current.plan.cause == StartCause::Replace
+        {
+            current.ending = Some(ExitCause::Restarted);
+        }
+    }
+
     pub fn restart(&mut self, mode: Mode) {
         if self.closed {
             return;

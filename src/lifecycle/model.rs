@@ -104,11 +104,22 @@ impl Model {
         };
         let policy = self.pick([None, Some(policy), Some(policy)]);
         let mode = self.pick([None, None, Some(Mode::Fresh), Some(Mode::Resume)]);
+        if self.random.bool() {
+            self.withdraw_replacement();
+        }
         let starts = matches!(self.state(), State::Ended | State::Stopping);
         assert_eq!(self.lifecycle.open(policy, mode), starts, "only an ended or stopping session is opened anew");
         if starts {
             self.policy = policy;
             self.ask(mode.unwrap_or(if self.has_run { Mode::Resume } else { Mode::Fresh }), StartCause::Open);
+        }
+    }
+
+    fn withdraw_replacement(&mut self) {
+        self.lifecycle.withdraw_replacement();
+        self.promised.take_if(|(plan, _)| plan.cause == StartCause::Replace);
+        if let Some(child) = &mut self.child {
+            child.wanted &= child.started.is_some() || child.plan.cause != StartCause::Replace;
         }
     }
 

@@ -52,7 +52,12 @@ impl Session {
 
     fn obey(&mut self, from: ClientId, call: Call, command: Command, bytes: Bytes) {
         match command {
-            Command::Open { spec, options, host } => self.open(from, *spec, options.mode, host),
+            Command::Open { spec, options, host, found_stopping } => {
+                if found_stopping {
+                    self.lifecycle.withdraw_replacement();
+                }
+                self.open(from, *spec, options.mode, host);
+            }
             Command::Restart { options, host } => {
                 self.lifecycle.restart(options.mode.unwrap_or(Mode::Fresh));
                 self.take_host(from, Some(host));
