@@ -1,8 +1,8 @@
-// The ratios as an SVG: bars on a logarithmic axis that grow from 1x, with a mark at each target.
+// The ratios that have a target, as an SVG: bars on a logarithmic axis that grow from 1x, with a mark at each target.
 import { formatNumber, judgeSuite } from './verdicts.mjs';
 
 const WIDTH = 960;
-const PLOT = { left: 470, right: 880, top: 56 };
+const PLOT = { left: 570, right: 880, top: 56 };
 const LINE = 22;
 const COLORS = { text: '#1f2328', faint: '#656d76', grid: '#d8dee4', met: '#2f7ed8', missed: '#d9622b' };
 
@@ -40,7 +40,7 @@ function drawRow({ label, rival, ratio, target, met }, y, { x }) {
 
 export function drawChart({ machine, suites }) {
   const lines = suites.flatMap((suite) => {
-    const rows = judgeSuite(suite).filter((row) => row.rival);
+    const rows = judgeSuite(suite).filter((row) => row.rival && row.target && row.charted !== false);
     return rows.length > 0 ? [{ heading: suite.title }, ...rows] : [];
   });
   const axis = makeAxis(lines.filter((line) => !line.heading));

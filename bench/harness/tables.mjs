@@ -14,7 +14,7 @@ function formatMedian(row, contender) {
 
 function formatTarget({ atMost, target }) {
   if (atMost !== undefined) return atMost === 0 ? '0' : `at most ${atMost}`;
-  return target === undefined ? '' : `${target}x`;
+  return target === undefined ? '' : `${formatNumber(target)}x`;
 }
 
 function formatRow(row, contenders) {

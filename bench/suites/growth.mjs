@@ -9,7 +9,7 @@ const repeat = (count, make) => Array.from({ length: count }, (_, index) => make
 
 /** `work` gets a way to open shell scripts and a size, and returns the milliseconds of each thing that it timed. */
 function growing({ usual, unit, labels }, work) {
-  const judged = { unit: `µs a ${unit}`, better: 'lower', versus: 'at 1x', target: 0.67 };
+  const judged = { unit: `µs a ${unit}`, better: 'lower', versus: 'at 1x', target: 0.67, charted: false };
   return {
     contenders: Object.keys(SCALES),
     rounds: 3,

@@ -3,6 +3,7 @@
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use bytes::Bytes;
 use napi::bindgen_prelude::{Array, BufferSlice, Function};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Result, Status};
@@ -37,6 +38,19 @@ pub enum Item {
     Mark(Mark),
 }
 
+impl Item {
+    /// JavaScript may write to its buffers, so output that the screen reads too is copied, and not on JavaScript's thread.
+    fn unshared(mut self) -> Self {
+        if let Self::Message(Message { payload: Payload { bytes, .. }, .. }) = &mut self
+            && bytes.len() >= WORTH_HANDING_OVER
+            && !bytes.is_unique()
+        {
+            *bytes = Bytes::copy_from_slice(bytes);
+        }
+        self
+    }
+}
+
 /// News of the link to a daemon, in its place among the messages.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
@@ -69,7 +83,7 @@ impl Inbox {
         for (index, payload) in (1..).zip(payloads) {
             // Where a buffer may not point outside the heap, as in Electron, `from_data` copies too.
             let buffer = match payload.bytes {
-                bytes if bytes.len() >= WORTH_HANDING_OVER && bytes.is_unique() => BufferSlice::from_data(env, bytes),
+                bytes if bytes.len() >= WORTH_HANDING_OVER => BufferSlice::from_data(env, bytes),
                 bytes => BufferSlice::copy_from(env, &bytes),
             };
             batch.set(index, buffer?)?;
@@ -108,6 +122,7 @@ impl Slot {
     }
 
     pub fn put(&self, items: impl IntoIterator<Item = Item>) {
+        let items: Vec<_> = items.into_iter().map(Item::unshared).collect();
         let mut guard = lock(&self.0);
         let Shared { doorbell: Some(doorbell), json, payloads, receipts } = &mut *guard else { return };
         let was_empty = json.is_empty();
