@@ -33,7 +33,8 @@ pub fn io() -> io::Result<Handle> {
 pub fn parsers() -> Option<&'static Runtime> {
     static PARSERS: OnceLock<Option<Runtime>> = OnceLock::new();
     let build = || {
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_PARSERS);
+        // One core is left for the I/O thread and JavaScript's, or an echo waits out a parser's time slice.
+        let threads = (thread::available_parallelism().map_or(1, usize::from) - 1).clamp(1, MOST_PARSERS);
         Builder::new_multi_thread().worker_threads(threads).thread_name("ptyvisor-screen").build().ok()
     };
     PARSERS.get_or_init(|| std::panic::catch_unwind(build).ok()?).as_ref()

@@ -76,6 +76,9 @@ impl Grid {
             return self.shift_up(self.region.clone(), 1, fill);
         }
         let oldest = if self.base() >= self.scrollback { self.lines.pop_front() } else { None };
+        if let (Some(_), Some(soon_reused)) = (&oldest, self.lines.get(1)) {
+            soon_reused.prefetch();
+        }
         let mut row = oldest.unwrap_or_else(|| Row::new(self.cols, fill));
         row.reset(self.cols, fill);
         match self.rows - self.region.end {

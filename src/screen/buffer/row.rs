@@ -35,6 +35,16 @@ impl Row {
         self.wrapped = false;
     }
 
+    /// The oldest rows have left the cache, and waiting for them is a quarter of the time of a scrolling flood.
+    pub fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for cache_line in self.cells.chunks(64 / size_of::<Cell>()) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: it is only a hint, and every x86-64 processor has it.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(cache_line.as_ptr().cast()) };
+        }
+    }
+
     pub fn width(&self) -> usize {
         self.width
     }
