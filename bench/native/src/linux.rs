@@ -12,22 +12,12 @@ type Unused = *const c_void;
 
 #[link(name = "util")]
 unsafe extern "C" {
-    fn openpty(
-        master: *mut c_int,
-        slave: *mut c_int,
-        name: *mut c_char,
-        mode: Unused,
-        size: Unused,
-    ) -> c_int;
+    fn openpty(master: *mut c_int, slave: *mut c_int, name: *mut c_char, mode: Unused, size: Unused) -> c_int;
     fn login_tty(slave: c_int) -> c_int;
 }
 
 fn check(result: c_int) -> io::Result<()> {
-    if result == 0 {
-        Ok(())
-    } else {
-        Err(io::Error::last_os_error())
-    }
+    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Starts `command` on a new terminal and returns the master. The program leads a session of its own, as under any

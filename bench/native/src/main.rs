@@ -10,8 +10,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-const USAGE: &str =
-    "usage: native-reader (flood SESSIONS BYTES | echo KEYS PAUSE_MS) COMMAND [ARG...]";
+const USAGE: &str = "usage: native-reader (flood SESSIONS BYTES | echo KEYS PAUSE_MS) COMMAND [ARG...]";
 const BUFFER_BYTES: usize = 64 * 1024;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -22,11 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let start = || start(command, args);
     let timings = match job.as_str() {
         "flood" => vec![flood(start, count.parse()?, amount.parse()?)?],
-        "echo" => echo(
-            start()?,
-            count.parse()?,
-            Duration::from_millis(amount.parse()?),
-        )?,
+        "echo" => echo(start()?, count.parse()?, Duration::from_millis(amount.parse()?))?,
         _ => return Err(USAGE.into()),
     };
     for timing in timings {
@@ -46,14 +41,8 @@ fn start(command: &str, args: &[String]) -> io::Result<File> {
 ///
 /// One blocking read of each terminal in turn, with nothing spent on asking which is ready. Draining one terminal
 /// before the next is about half as fast.
-fn flood(
-    start: impl Fn() -> io::Result<File>,
-    sessions: usize,
-    bytes: usize,
-) -> io::Result<Duration> {
-    let masters = (0..sessions)
-        .map(|_| start())
-        .collect::<io::Result<Vec<_>>>()?;
+fn flood(start: impl Fn() -> io::Result<File>, sessions: usize, bytes: usize) -> io::Result<Duration> {
+    let masters = (0..sessions).map(|_| start()).collect::<io::Result<Vec<_>>>()?;
     let mut unfinished: Vec<_> = masters.iter().map(|master| (master, 0)).collect();
     let mut buffer = [0; BUFFER_BYTES];
     let began = Instant::now();
