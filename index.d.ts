@@ -3,7 +3,7 @@
 /// <reference lib="esnext.disposable" />
 
 import { EventEmitter } from 'node:events';
-import { Duplex, Stream } from 'node:stream';
+import { Duplex } from 'node:stream';
 
 /** Which daemon: this user's of that name, or the one at that path. */
 export type Daemon = {
@@ -74,7 +74,7 @@ export interface TmuxOptions {
 }
 export interface CustomPty {
   /** Output and input. End it after the last output. */
-  stream: Stream.Duplex;
+  stream: Duplex;
   /** A rejection counts as a lost link. */
   exited: Promise<{
     exitCode: number | null;
@@ -259,7 +259,7 @@ export interface Session extends EventEmitter<Events> {
   /** Signals the foreground process group. Returns false when nothing is running. */
   signal(name: NodeJS.Signals): boolean;
   /** Input and output with backpressure, across replacements, until the session ends. Destroying it stops nothing. */
-  stream(): Stream.Duplex;
+  stream(): Duplex;
   /** The start of the running process, or else of the next. Rejects if that start fails or is cancelled. */
   started(): Promise<PtyStarted>;
   /** The last exit, when the session has ended. Rejects if a start fails, or if no process ever ran. */

@@ -12,7 +12,9 @@ const entry = { filePath: join(root, 'js', 'index.ts'), output: { noBanner: true
 const [bundle] = generateDtsBundle([entry], { preferredConfigPath: join(root, 'tsconfig.json') });
 const header =
   '// Generated from js/ by `npm run types`.\n/// <reference types="node" />\n/// <reference lib="esnext.disposable" />\n';
-const types = `${header}\n${bundle.replaceAll('\t', '  ')}`;
+// The generator spells Duplex through any other import of node:stream, and leaves the plain one unused.
+const tidy = bundle.replaceAll('Stream.Duplex', 'Duplex').replace('{ Duplex, Stream }', '{ Duplex }');
+const types = `${header}\n${tidy.replaceAll('\t', '  ')}`;
 
 if (!process.argv.includes('--check')) {
   writeFileSync(file, types);
