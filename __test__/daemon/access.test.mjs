@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import {
   chmodSync,
   chownSync,
-  copyFileSync,
   lchownSync,
   mkdtempSync,
   readdirSync,
@@ -78,16 +77,15 @@ describe('who gets in', { concurrency: 4 }, () => {
     });
   }
 
-  /** A folder that another user can reach, with a copy of Node that they can run. */
+  /** A folder that another user can reach. */
   function sharedGround(t) {
     const folder = mkdtempSync(join(tmpdir(), 'ptyvisor-test-'));
     chmodSync(folder, 0o755);
     const ground = place(t, join(folder, 'daemon.sock'));
     t.after(() => rmSync(folder, { recursive: true }));
-    const node = join(folder, 'node');
-    copyFileSync(process.execPath, node);
-    const asNobody = (code) =>
-      startProgram(t, node, ['-e', code, ground.socket], { uid: NOBODY, gid: NOBODY, cwd: '/' });
+    // Only once Node has loaded, since its files may be out of that user's reach.
+    const becomeNobody = `process.setgid(${NOBODY}); process.setuid(${NOBODY});`;
+    const asNobody = (code) => startProgram(t, process.execPath, ['-e', becomeNobody + code, ground.socket]);
     return { ...ground, folder, asNobody };
   }
 
