@@ -98,7 +98,8 @@ async function soakSessions(before) {
   expect(after.descriptors <= before.descriptors && after.children === 0, 'closing leaves nothing behind');
 }
 
-// The parser threads start with the first flood, which must not look like growth.
+// Node opens a descriptor with its first output, and the parsers start with the first flood. Neither is growth.
+console.log(`${cycles} cycles, then ${sessions} sessions`);
 await supervisor.open('flood', { command: 'seq', args: ['1000000'] }).ended();
 await supervisor.get('flood').close();
 await soakSessions(await soakCycles());
