@@ -3,7 +3,7 @@
 /// <reference lib="esnext.disposable" />
 
 import { EventEmitter } from 'node:events';
-import { Duplex } from 'node:stream';
+import { Duplex, Stream } from 'node:stream';
 
 /** Which daemon: this user's of that name, or the one at that path. */
 export type Daemon = {

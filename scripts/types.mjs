@@ -13,7 +13,7 @@ const [bundle] = generateDtsBundle([entry], { preferredConfigPath: join(root, 't
 const header =
   '// Generated from js/ by `npm run types`.\n/// <reference types="node" />\n/// <reference lib="esnext.disposable" />\n';
 // The generator spells Duplex through any other import of node:stream, and leaves the plain one unused.
-const tidy = bundle.replaceAll('Stream.Duplex', 'Duplex').replace('{ Duplex, Stream }', '{ Duplex }');
+const tidy = bundle.replaceAll('Stream.Duplex', 'Duplex');
 const types = `${header}\n${tidy.replaceAll('\t', '  ')}`;
 
 if (!process.argv.includes('--check')) {
