@@ -10,6 +10,7 @@ mod remote;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use errand::Workplace;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +19,9 @@ use crate::error::Failure;
 use crate::event::{Exit, ExitCause, StartCause};
 use crate::protocol::Inspection;
 use crate::spec::{BaseEnv, Descendants, Host, Launch, Mode, SessionId, SignalName, Size, Spec};
+
+/// Programs that tell a paste by its timing take an Enter that follows at once for part of it.
+pub const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(50);
 
 /// A running process and its terminal. Dropping it ends the process. All calls come from the I/O thread.
 pub trait Terminal: Send {

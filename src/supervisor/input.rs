@@ -3,21 +3,18 @@
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
 use bytes::{Buf, Bytes, BytesMut};
 use tokio::time::{Sleep, sleep};
 
 use super::mailbox::ClientId;
-use crate::backend::Terminal;
+use crate::backend::{PAUSE_BEFORE_ENTER, Terminal};
 use crate::protocol::Call;
 
 /// Small writes are joined up to this size, so that the queue costs little more than its bytes.
 const JOIN_LIMIT: usize = 16 * 1024;
 /// A program that asks and never reads gets no answers beyond these.
 const UNREAD_ANSWERS: usize = 1024 * 1024;
-/// Programs that tell a paste by its timing take an Enter that follows at once for part of it.
-const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(50);
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use memchr::memchr3;
 use tokio::time::{Instant, Sleep, sleep, sleep_until};
 
-use crate::backend::Terminal;
+use crate::backend::{PAUSE_BEFORE_ENTER, Terminal};
 
 const TRANSCRIPT_LIMIT: usize = 64 * 1024;
 const HELD_LIMIT: usize = 64 * 1024 * 1024;
@@ -23,7 +23,6 @@ const INPUT_PAUSE: Duration = Duration::from_millis(200);
 /// Finished lines may also need the user: "touch your key", "visit this address".
 const STUCK_LOGGING_IN: Duration = Duration::from_secs(1);
 const STUCK_IN_PROFILE: Duration = Duration::from_secs(10);
-const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(50);
 
 pub struct Lobby {
     transcript: Vec<u8>,
