@@ -14,7 +14,7 @@ const upright = (x, from, to, color, width = 1) =>
 /** Powers of two around every ratio and target. A ratio of zero or infinity is drawn at the edge. */
 function makeAxis(rows) {
   const powers = rows
-    .flatMap(({ ratio, target = 1 }) => [ratio, target])
+    .flatMap(({ ratio, target }) => [ratio, target])
     .map(Math.log2)
     .filter(Number.isFinite);
   const low = Math.floor(Math.min(-1, ...powers));
@@ -28,14 +28,14 @@ function makeAxis(rows) {
 
 function drawRow({ label, rival, ratio, target, met }, y, { x }) {
   const [from, to] = [x(Math.min(1, ratio)), x(Math.max(1, ratio))];
-  const fill = { true: COLORS.met, false: COLORS.missed }[met] ?? COLORS.faint;
+  const fill = met ? COLORS.met : COLORS.missed;
   return [
     text(28, y, label),
     text(PLOT.left - 12, y, `vs ${rival}`, `text-anchor="end" fill="${COLORS.faint}"`),
     `<rect x="${from}" y="${y - 7}" width="${Math.max(1, to - from)}" height="14" fill="${fill}"/>`,
-    target === undefined ? [] : upright(x(target), y - 9, y + 9, COLORS.text, 2),
+    upright(x(target), y - 9, y + 9, COLORS.text, 2),
     text(WIDTH - 16, y, `${formatNumber(ratio)}x`, 'text-anchor="end" font-weight="600"'),
-  ].flat();
+  ];
 }
 
 export function drawChart({ machine, suites }) {

@@ -1,11 +1,11 @@
 // Sessions over a real sshd on loopback, and in tmux, beside the plain commands and the ssh2 package.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { SSHD, startSshd } from '../../__test__/remote/support/sshd.mjs';
 import { loadContender } from '../contenders/index.mjs';
+import { lacksTmux, loadSupervisor } from '../support/clients.mjs';
+import { inFolder } from '../support/folder.mjs';
 import { flooder, shell, waiter } from '../support/programs.mjs';
 import { median } from '../support/statistics.mjs';
 import { openCounted } from '../support/terminal.mjs';
@@ -47,15 +47,6 @@ const CLIENTS = {
     };
   },
 };
-
-async function inFolder(work) {
-  const folder = mkdtempSync(join(tmpdir(), 'ptyvisor-bench-'));
-  try {
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
 
 const withSshd = (work) =>
   inFolder(async (folder) => {
@@ -114,7 +105,7 @@ const SHOWN = '~shown~';
 
 const attach = {
   contenders: ['ptyvisor', 'tmux attach'],
-  skip: () => spawnSync('tmux', ['-V']).error && 'tmux is not installed',
+  skip: lacksTmux,
   rows: [
     {
       figure: 'wall',
@@ -127,7 +118,7 @@ const attach = {
   measure: (contender) =>
     inFolder(async (folder) => {
       process.env.TMUX_TMPDIR = folder;
-      const supervisor = new (await import('../../dist/index.js')).Supervisor();
+      const supervisor = new (await loadSupervisor())();
       const spec = { ...shell(`seq 100; printf '${SHOWN}'; read line`), tmux: { socketName: 'bench' } };
       const inNodePty = await loadContender('node-pty');
       const JOINS = {

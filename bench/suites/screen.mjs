@@ -4,6 +4,7 @@ import { loadContender } from '../contenders/index.mjs';
 import { pssKbOf } from '../support/proc.mjs';
 import { shell } from '../support/programs.mjs';
 import { median, percentile } from '../support/statistics.mjs';
+import { stopAll } from '../support/terminal.mjs';
 import { timed } from '../support/timings.mjs';
 import { MB, workload } from '../support/workloads.mjs';
 
@@ -80,7 +81,6 @@ function openMany(open, program, count, onData) {
 }
 
 const goAll = (sessions) => Promise.all(sessions.map(({ go }) => go()));
-const stopAll = (sessions) => Promise.all(sessions.map(({ terminal }) => terminal.stop()));
 
 const flooder = (kind, megabytes) =>
   shell(`stty -echo; ${SIGNAL}; read go; cat "$@"; ${SIGNAL}; read end`, ...Array(megabytes).fill(workload(kind).file));

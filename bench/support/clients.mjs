@@ -1,11 +1,10 @@
 // The ways to be shown a session that keeps a screen, and the two jobs that each is timed on.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { loadContender } from '../contenders/index.mjs';
+import { inFolder } from './folder.mjs';
 import { shell } from './programs.mjs';
 import { median } from './statistics.mjs';
 import { timed } from './timings.mjs';
@@ -22,14 +21,9 @@ export const loadSupervisor = async () => (await import('../../dist/index.js')).
 export const lacksTmux = () => spawnSync('tmux', ['-V']).error && 'tmux is not installed';
 
 /** Runs `work` with the path of a socket in a new folder. */
-export async function withSocket(work) {
-  const folder = mkdtempSync(join(tmpdir(), 'ptyvisor-bench-'));
+export function withSocket(work) {
   process.env.PTYVISOR_DAEMON_IDLE_MS = '1';
-  try {
-    return await work(join(folder, 'socket'));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  return inFolder((folder) => work(join(folder, 'socket')));
 }
 
 const inProcess = async () => new (await loadSupervisor())();
