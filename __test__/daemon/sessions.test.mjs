@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -20,7 +21,7 @@ import {
   tempDir,
   until,
 } from '../support/index.mjs';
-import { answers, ECHO, place } from './support.mjs';
+import { answers, ECHO, EXECUTABLE, place } from './support.mjs';
 
 describe('sessions outlive their client', { concurrency: 4 }, () => {
   const leavings = {
@@ -229,19 +230,21 @@ describe('several clients', { concurrency: 4 }, () => {
         (session) => session.stop(),
         (session) => session.close(),
         (session) => session.text(),
+        (session) => new Promise((resolve) => session.attach(resolve)),
         (session) => session.write('x'),
         (session) => session.resize(random.pick([50, 60, 70]), 10),
       ];
       const outcomes = [];
-      for (let step = 0; step < 400; step += 1) {
+      for (let step = 1; step <= 900; step += 1) {
         const [client, id] = [random.pick(clients), random.pick(['a', 'b'])];
         const session = client.get(id);
         const opens = !session || random.chance(0.3);
         const outcome = opens ? client.open(id, random.pick(specs)).started() : random.pick(calls)(session);
         outcomes.push(Promise.allSettled([outcome]));
-        if (random.chance(0.4)) await sleep(random.pick([0, 0, 5]));
+        if (random.chance(0.3)) await sleep(random.pick([0, 0, 5]));
+        // Often, for a later call would answer one that had been forgotten.
+        if (step % 15 === 0) await inTime(Promise.all(outcomes.splice(0)), 'every call to be answered');
       }
-      await inTime(Promise.all(outcomes), 'every call to be answered');
 
       const picture = (client) =>
         ['a', 'b']
@@ -257,6 +260,23 @@ describe('several clients', { concurrency: 4 }, () => {
       for (const log of logs) checkOrder(log.events, { finished: true });
     });
   }
+
+  test('a session that is reopened before its close is heard of answers earlier calls, and keeps its views', async (t) => {
+    const { socket, connect } = place(t);
+    const client = await connect();
+    const session = client.open('a', ECHO);
+    const view = new Recorder();
+    session.attach(view.add);
+    await answers(session);
+    // It blocks this thread, so the client hears nothing meanwhile.
+    execFileSync(EXECUTABLE, ['--socket', socket, 'close', 'a']);
+    const [text, stopped] = [session.text(), session.stop()];
+    assert.equal(client.open('a', ECHO), session);
+    await inTime(Promise.all([assert.rejects(text, { code: 'ERR_CLOSED' }), stopped]), 'the earlier calls');
+    await session.started();
+    session.write('in the new one');
+    await view.output('in the new one');
+  });
 
   test("one client's views and waits end with it, and another's go on", async (t) => {
     const { connect } = place(t);

@@ -36,7 +36,8 @@ export class SessionClient {
   #streams: SessionStream[] = [];
   #unprepared: (Prepare & Status) | undefined;
   #announced: SessionState | undefined;
-  #lastOpen: Call = 0;
+  /** The `open` calls that Rust has not been heard to have seen. */
+  readonly #unseenOpens: Call[] = [];
   #lastResize: Call = 0;
   #closed: { promise: Promise<void>; resolve?: () => void } | undefined;
 
@@ -71,7 +72,8 @@ export class SessionClient {
     const foundStopping = mirror.state === 'stopping';
     const call = this.port.send({ open: { spec: data, options: options ?? {}, host: surroundings(), foundStopping } });
     mirror.askedToStart(call, options?.mode ?? (this.#announced ? undefined : 'fresh'));
-    this.#lastOpen = this.#lastResize = call;
+    this.#unseenOpens.push(call);
+    this.#lastResize = call;
     this.#starter.hooks = hooks;
     this.size = { cols: spec.cols ?? this.size.cols, rows: spec.rows ?? this.size.rows };
     this.metadata = JSON.parse(data.metadata ?? 'null') as Json;
@@ -135,6 +137,7 @@ export class SessionClient {
 
   receive(message: Message): void {
     if (message.call >= this.#lastResize) this.size = message.size;
+    while (message.call >= (this.#unseenOpens[0] ?? Infinity)) this.#unseenOpens.shift();
     if (message.kind === 'event') return this.#handleEvent(message, message.event);
     if (message.kind === 'parted') return this.part(message.cause);
     if (message.kind === 'joined') this.mirror.join(message);
@@ -143,7 +146,7 @@ export class SessionClient {
     switch (message.kind) {
       case 'joined':
         this.title = message.title;
-        if (message.call < this.#lastOpen) break;
+        if (this.#unseenOpens.length > 0) break;
         this.metadata = JSON.parse(message.metadata ?? 'null') as Json;
         this.hasScreen = message.hasScreen;
         this.updateInterest();
@@ -160,8 +163,7 @@ export class SessionClient {
         this.#starter.cancel(message.start);
         break;
       case 'consumed':
-        this.input.consumed(message.bytes);
-        for (const stream of this.#streams) callListener(() => stream.inputConsumed());
+        this.#noteConsumed(message.bytes);
         break;
       case 'reply':
         this.port.settle(message);
@@ -187,6 +189,7 @@ export class SessionClient {
     if (mirror.owesOutcome)
       endings.push({ type: 'pty-failed', id, error: { code: 'ABORT_ERR', message: `The session was ${cause}` } });
     this.#starter.cancel();
+    this.#unseenOpens.length = 0;
     const status = { call: Infinity, state: 'closed' } as const;
     for (const event of endings) {
       const forViews = structuredClone(event);
@@ -212,11 +215,8 @@ export class SessionClient {
   }
 
   #handleEvent(status: Status, event: SessionEvent): void {
-    // The session closed by itself just as it was being opened again, and that call has made another.
-    if (event.type === 'session-closed' && status.call < this.#lastOpen) {
-      this.interest.forget();
-      return;
-    }
+    const reopening = this.#unseenOpens[0];
+    if (event.type === 'session-closed' && reopening) return this.#moveToSuccessor(reopening);
     this.mirror.follow(status, event);
     switch (event.type) {
       case 'pty-data':
@@ -239,6 +239,22 @@ export class SessionClient {
     }
     this.#emit(event);
     this.#afterMessage();
+  }
+
+  /**
+   * The session was closed from elsewhere just as it was being opened again, and that call makes another.
+   * The calls before it may have reached neither.
+   */
+  #moveToSuccessor(reopening: Call): void {
+    this.interest.forget();
+    this.port.abandonReplies(reopening);
+    this.views.renew(reopening);
+    this.#noteConsumed(Infinity);
+  }
+
+  #noteConsumed(bytes: number): void {
+    this.input.consumed(bytes);
+    for (const stream of this.#streams) callListener(() => stream.inputConsumed());
   }
 
   /** By the next turn of the event loop, the code that awaited the start has run and added its listeners. */

@@ -46,7 +46,7 @@ export class Input {
   }
 
   consumed(bytes: number): void {
-    this.#unconsumed -= bytes;
+    this.#unconsumed = Math.max(0, this.#unconsumed - bytes);
   }
 
   /** An epoch, null for the process that this client has asked for, or undefined for nobody. */

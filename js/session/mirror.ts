@@ -6,6 +6,8 @@ import type { Mode } from '../types/spec.js';
 interface Waiter<T> {
   /** The latest turn when it began to wait. What happened before Rust saw that call is not its answer. */
   turn: Call;
+  /** A start has been on its way since then, so one that another client stops is its own. */
+  hasStart: boolean;
   resolve(value: T): void;
   reject(error: Error): void;
 }
@@ -42,7 +44,7 @@ export class Mirror {
   }
 
   get isComing(): boolean {
-    return this.state === 'starting' || this.state === 'waiting';
+    return isComing(this.state);
   }
 
   get isOver(): boolean {
@@ -91,7 +93,7 @@ export class Mirror {
 
   follow(status: Status, event?: SessionEvent): void {
     if (this.isCurrent(status) && this.state !== 'closed') this.#enter(status.state);
-    if (status.state === 'starting' || status.state === 'waiting') this.owesOutcome = true;
+    if (isComing(status.state)) this.owesOutcome = true;
     else if (status.state !== 'closed' || event?.type === 'pty-failed')
       this.owesOutcome = !this.isCurrent(status) && this.expecting;
     // Copies, both ways: the app may edit what it is given.
@@ -118,12 +120,12 @@ export class Mirror {
   /** True if the waiter has its answer. */
   #tellStart(waiter: Waiter<PtyStarted>, { call, state }: Status, event?: SessionEvent): boolean {
     const seen = waiter.turn <= call;
-    // A cancellation is reported late, possibly after the call that asks for another start.
-    const stoppedSince = waiter.turn < this.#lastStop;
-    const stoppedByOthers = seen && waiter.turn !== this.#lastStop && (state === 'ended' || state === 'closed');
-    if (this.lastStart && ((seen && state === 'running') || (stoppedSince && seen && event?.type === 'pty-started'))) {
+    waiter.hasStart ||= seen && isComing(state);
+    // A stopped start ends in either event, possibly after the call that asks for another start.
+    const stopped = waiter.turn < this.#lastStop || (seen && waiter.hasStart && !isComing(state));
+    if (this.lastStart && seen && (state === 'running' || (stopped && event?.type === 'pty-started'))) {
       waiter.resolve({ ...this.lastStart });
-    } else if (event?.type === 'pty-failed' && (isCancellation(event.error) ? stoppedSince || stoppedByOthers : seen)) {
+    } else if (event?.type === 'pty-failed' && (isCancellation(event.error) ? stopped : seen)) {
       waiter.reject(toError(event.error));
     } else if (this.finished) {
       waiter.reject(closedError('session'));
@@ -140,7 +142,8 @@ export class Mirror {
   }
 
   #promise<T>(wait: (waiter: Waiter<T>) => void): Promise<T> {
-    const promise = new Promise<T>((resolve, reject) => wait({ turn: this.#turn, resolve, reject }));
+    const since = { turn: this.#turn, hasStart: this.isComing };
+    const promise = new Promise<T>((resolve, reject) => wait({ ...since, resolve, reject }));
     // The events tell the same story, so a caller is free to ignore the promise.
     promise.catch(() => {});
     return promise;
@@ -149,6 +152,10 @@ export class Mirror {
 
 export function copyExit(exit: PtyExit): PtyExit {
   return { ...exit, survivors: [...exit.survivors] };
+}
+
+function isComing(state: SessionState): boolean {
+  return state === 'starting' || state === 'waiting';
 }
 
 function isCancellation({ code }: Failure): boolean {

@@ -45,9 +45,12 @@ export class Port {
     this.channel.setBusy(this, this.#replies.size > 0);
   }
 
-  abandonReplies(): void {
-    for (const pending of this.#replies.values()) pending.reject(closedError('session'));
-    this.#replies.clear();
-    this.channel.setBusy(this, false);
+  abandonReplies(before: Call = Infinity): void {
+    for (const [call, pending] of this.#replies) {
+      if (call >= before) break;
+      this.#replies.delete(call);
+      pending.reject(closedError('session'));
+    }
+    this.channel.setBusy(this, this.#replies.size > 0);
   }
 }
