@@ -1,5 +1,6 @@
 //! Gathering a process's output into batches: an echo goes out at once, a flood every few milliseconds.
 
+use std::cell::Cell;
 use std::mem;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -18,11 +19,18 @@ const LARGE_READ: usize = 2048;
 const PROMPT_READS: u8 = 4;
 const PATIENCE_FOR_A_CHARACTER: Duration = Duration::from_millis(100);
 
+thread_local! {
+    /// Until when some session is taken to be flooding. One session's own reads say too little: among many, it may
+    /// wait longer than a tick for a core.
+    static FLOOD_LASTS: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
 pub struct Output {
     pub gathered: Vec<u8>,
     offset: u64,
     due: Option<Instant>,
-    frame_ends: Instant,
+    /// How far a flood may put `due` off, if at all.
+    frame_ends: Option<Instant>,
     /// Only an unfinished character is gathered, and `due` is when to stop waiting for the rest.
     unfinished: bool,
     prompt_reads: u8,
@@ -37,7 +45,7 @@ impl Output {
             gathered: Vec::new(),
             offset: 0,
             due: None,
-            frame_ends: Instant::now(),
+            frame_ends: None,
             unfinished: false,
             prompt_reads: 0,
             last_read: None,
@@ -51,7 +59,7 @@ impl Output {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        self.due
+        self.due.max(self.frame_ends.min(FLOOD_LASTS.get()))
     }
 
     pub fn note_input(&mut self) {
@@ -66,15 +74,16 @@ impl Output {
         if mem::take(&mut self.unfinished) {
             self.due = None;
         }
+        if length >= LARGE_READ && !after_quiet || self.gathered.len().max(self.expected) >= FLOOD_BATCH {
+            FLOOD_LASTS.set(Some(next_beat(now + TICK / 2, TICK)));
+        }
         if self.prompt_reads > 0 || !self.has_room(false) {
             self.prompt_reads = self.prompt_reads.saturating_sub(1);
-            self.due = Some(now);
+            (self.due, self.frame_ends) = (Some(now), None);
         } else if self.due.is_none() {
             self.due = Some(next_beat(now, TICK));
-            self.frame_ends = next_beat(now, FRAME);
+            self.frame_ends = Some(next_beat(now, FRAME));
             self.gathered.reserve(self.expected + self.expected / 4);
-        } else if self.gathered.len().max(self.expected) >= FLOOD_BATCH && self.due > Some(now) {
-            self.due = Some(next_beat(now + TICK / 2, TICK).min(self.frame_ends));
         }
     }
 
@@ -97,7 +106,7 @@ impl Output {
         }
         let offset = self.offset;
         self.offset += batch.len() as u64;
-        (self.due, self.unfinished, self.expected) = (None, false, batch.len());
+        (self.due, self.frame_ends, self.unfinished, self.expected) = (None, None, false, batch.len());
         (offset, batch.into())
     }
 }
