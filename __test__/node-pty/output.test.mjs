@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { Writable } from 'node:stream';
 import { test } from 'node:test';
 import { block, gone, inTime, isAlive, startHost } from '../support/index.mjs';
-import { importSource, outputOf, watchScript, watchSpawn } from './support.mjs';
+import { outputOf, watchScript, watchSpawn } from './support.mjs';
 
 /** Gives output that is on its way the time to arrive, by sending a whole other process after it. */
 const roundTrip = (t) => outputOf(t, 'echo');
@@ -21,17 +21,23 @@ test('a flood of any script arrives as the same text', async (t) => {
   }
 });
 
-test('text is decoded the same wherever it is cut, valid or not', async () => {
-  const { Decoder } = await importSource('decoder.ts');
-  const middles = ['ascii', '\ufeffé端🚀', [0xff], [0xf0, 0x9f, 0x41], [0xed, 0xa0, 0x80], [0xc0, 0x80]];
-  for (const middle of middles.map((each) => Buffer.from(each))) {
-    const bytes = Buffer.concat([Buffer.alloc(2000, 'a'), middle, Buffer.alloc(2000, 'z')]);
-    for (let cut = 1999; cut <= 2001 + middle.length; cut++) {
-      const decoder = new Decoder('utf8');
-      const text = decoder.write(bytes.subarray(0, cut)) + decoder.write(bytes.subarray(cut)) + decoder.end();
-      assert.equal(text, String(bytes));
-    }
-  }
+test('a listener that pauses at each piece of a flood gets none while paused, and the same text, valid or not', async (t) => {
+  const line = Buffer.concat([Buffer.from('\ufeffé端🚀'), Buffer.of(0xff, 0xf0, 0x9f, 0x41, 0xed, 0xa0, 0x80, 0xc0)]);
+  const escaped = [...line].map((byte) => `\\${byte.toString(8)}`).join('');
+  const { pty, exit, text } = watchScript(t, `yes "$(printf '${escaped}')" | head -n 100000`);
+  let [isPaused, whilePaused] = [false, 0];
+  pty.onData(() => {
+    if (isPaused) whilePaused++;
+    isPaused = true;
+    pty.pause();
+    setImmediate(() => {
+      isPaused = false;
+      pty.resume();
+    });
+  });
+  await exit();
+  assert.equal(whilePaused, 0);
+  assert.ok(text() === `${line}\r\n`.repeat(100_000));
 });
 
 test('an encoding applies both ways, and null gives Buffers', async (t) => {

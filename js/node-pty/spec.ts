@@ -2,7 +2,6 @@
 
 import { expectObject, outOfRange, wrongType } from '../errors.js';
 import type { SessionSpec } from '../types/spec.js';
-import { namesUtf8 } from './decoder.js';
 import type { IPtyForkOptions } from './types.js';
 
 export const IS_WINDOWS = process.platform === 'win32';
@@ -51,6 +50,10 @@ export function toEncoding(encoding: string | null = 'utf8'): BufferEncoding | n
   if (encoding === '') return 'utf8';
   if (encoding === null || Buffer.isEncoding(encoding)) return encoding;
   throw outOfRange('encoding', `one of Buffer's encodings or null, not ${String(encoding)}`);
+}
+
+export function namesUtf8(encoding: string | null): boolean {
+  return /^utf-?8$/i.test(encoding ?? '');
 }
 
 function environment({ env, name }: IPtyForkOptions, cwd: string): SessionSpec['env'] {

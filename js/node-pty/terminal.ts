@@ -1,15 +1,17 @@
 import { type Duplex, Stream } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 
 import { callListener, expectFunction } from '../errors.js';
 import type { PtyExit } from '../types/events.js';
-import { Decoder, namesUtf8 } from './decoder.js';
 import { signalName, toExit } from './signals.js';
-import { IS_WINDOWS, toCells, toEncoding, toSpec } from './spec.js';
+import { IS_WINDOWS, namesUtf8, toCells, toEncoding, toSpec } from './spec.js';
 import { start, type Started } from './start.js';
 import type { IDisposable, IEvent, IPtyForkOptions, Pty } from './types.js';
 
 /** How long a program has to act on the SIGHUP of `destroy` before it is torn down. */
 const HANG_UP_GRACE_MS = 2000;
+/** V8 maps new memory for each string over 128 KiB, at three times the cost. A byte can become two there. */
+const BYTES_A_STRING = 60 * 1024;
 
 /** One process of a session that keeps no screen, in node-pty's terms. */
 export class Terminal extends Stream implements Pty {
@@ -24,7 +26,7 @@ export class Terminal extends Stream implements Pty {
   readonly #output: Duplex;
   readonly #inputEncoding: BufferEncoding | null;
   readonly #flowControl: { pause: string; resume: string };
-  #decoder: Decoder | undefined;
+  #decoder: StringDecoder | undefined;
   #exit: PtyExit | undefined;
   #killed = false;
   #teardown: NodeJS.Timeout | undefined;
@@ -45,7 +47,7 @@ export class Terminal extends Stream implements Pty {
 
     const { session } = this.#started;
     this.#output = session.stream();
-    this.#output.on('data', (chunk: Buffer) => this.#emitData(this.#decoder?.write(chunk) ?? chunk));
+    this.#output.on('data', (chunk: Buffer) => this.#receive(chunk));
     session.once('pty-exit', (exit) => {
       this.#exit = exit;
       clearTimeout(this.#teardown);
@@ -98,7 +100,7 @@ export class Terminal extends Stream implements Pty {
 
   setEncoding(encoding: string | null): void {
     const known = toEncoding(encoding || null);
-    this.#decoder = known ? new Decoder(known) : undefined;
+    this.#decoder = known ? new StringDecoder(known) : undefined;
   }
 
   /** Output that waits holds the exit back too, unless the caller has asked for that exit. */
@@ -131,6 +133,13 @@ export class Terminal extends Stream implements Pty {
     const subscription = (...args: unknown[]): void => callListener(() => listener(...args));
     this.on(event, subscription);
     return { dispose: () => void this.off(event, subscription) };
+  }
+
+  #receive(chunk: Buffer): void {
+    if (!this.#decoder) return this.#emitData(chunk);
+    this.#emitData(this.#decoder.write(chunk.subarray(0, BYTES_A_STRING)));
+    // By way of the stream, for the listener may have paused it.
+    if (chunk.length > BYTES_A_STRING) this.#output.unshift(chunk.subarray(BYTES_A_STRING));
   }
 
   #emitData(data: string | Buffer): void {
