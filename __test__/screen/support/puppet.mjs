@@ -35,7 +35,8 @@ export class Puppet {
 
   /** Prints strings and Buffers, and resizes for each size among them. Resolves with the snapshot after the last. */
   async show(...steps) {
-    let snapshot;
+    // The pipe would overtake calls that are still queued for the session.
+    let snapshot = await this.session.snapshot();
     for (const step of steps) {
       if (step.cols) this.session.resize(step.cols, step.rows);
       else await this.pipe.writeFile(step).then(() => (this.#printed += Buffer.byteLength(step)));
