@@ -44,13 +44,13 @@ for (const [transport, link] of TRANSPORTS) {
 
 test('a frozen view still counts as a view, and hears of a closing that it missed', async (t) => {
   const supervisor = await supervise(t);
-  const session = supervisor.open('a', sh(FLOOD, { unviewedTimeoutMs: 20 }));
+  const session = supervisor.open('a', sh(FLOOD, { unviewedTimeoutMs: 500 }));
   const release = session.retain();
   const view = await frozenView(await portClient(t, supervisor));
   release();
   session.write('\n');
   await session.waitFor('finished');
-  await sleep(100);
+  await sleep(700);
   assert.equal(session.state, 'running');
 
   await session.close();

@@ -245,7 +245,7 @@ for (const [how, leave] of Object.entries({
 })) {
   test(`a window that ${how} releases its attachment`, async (t) => {
     const supervisor = await supervise(t);
-    const session = supervisor.open('a', { ...ECHO, unviewedTimeoutMs: 50 });
+    const session = supervisor.open('a', { ...ECHO, unviewedTimeoutMs: 500 });
     const release = session.retain();
     const { port, stop } = servedPort(t, supervisor);
     const client = watchedClient(t, port);

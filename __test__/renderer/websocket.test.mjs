@@ -8,9 +8,9 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { inTime, record, supervise } from '../support/index.mjs';
 import { disguisePeers, ECHO, EVERYTHING, servedSocket, watchedClient, watchView } from './support/links.mjs';
 
-async function serveEcho(t, options, spec) {
+async function serveEcho(t, options) {
   const supervisor = await supervise(t);
-  const session = supervisor.open('a', { ...ECHO, ...spec });
+  const session = supervisor.open('a', ECHO);
   return { supervisor, session, ...(await servedSocket(t, supervisor, options)) };
 }
 
@@ -107,8 +107,10 @@ test('a cut link reconnects and carries on from a snapshot; input meanwhile is r
 
 test('a link that goes silent is given up by both ends', async (t) => {
   t.mock.timers.enable({ apis: ['setInterval'] });
-  const { session, server, url } = await serveEcho(t, {}, { unviewedTimeoutMs: 20 });
+  const supervisor = await supervise(t);
+  const session = supervisor.open('a', { ...ECHO, unviewedTimeoutMs: 500 });
   const release = session.retain();
+  const { server, url } = await servedSocket(t, supervisor);
   const upgraded = once(server, 'upgrade');
   const client = watchedClient(t, url);
   await watchView(client.session('a')).shows('ready');

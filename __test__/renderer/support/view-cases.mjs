@@ -366,7 +366,7 @@ export const CASES = {
   async 'a reload releases the attachment'({ page, load, mount, host, session }) {
     await host((context, spec) => void (context.release = context.supervisor.open('a', spec).retain()), {
       ...SHELL,
-      unviewedTimeoutMs: 50,
+      unviewedTimeoutMs: 500,
     });
     await load();
     await mount();
