@@ -19,7 +19,7 @@ import {
   tempDir,
   until,
 } from '../support/index.mjs';
-import { answers, ECHO, stubborn } from './specs.mjs';
+import { answers, ECHO, MISSES_A_HANG_UP, stubborn } from './specs.mjs';
 
 /** So long that a test which had to wait for even half of it would fail. */
 const ENDLESS = { graceMs: 3 * PATIENCE_MS };
@@ -110,6 +110,12 @@ describe('ending', { concurrency: true }, () => {
 
   test('SIGHUP comes at once to a process that handles it', async (t) => {
     assert.equal((await stop(t, sh(`trap : TERM; trap 'exit 5' HUP; ${WAIT}`, ENDLESS))).exitCode, 5);
+  });
+
+  test('a shell that sleeps through its SIGHUP gets another, and a worker that handles it does not', async (t) => {
+    assert.equal((await stop(t, sh(MISSES_A_HANG_UP, ENDLESS))).exitCode, 5);
+    const worker = sh("trap '' TERM; trap 'echo saving' HUP; echo ready; while :; do read line; done");
+    assert.equal((await stop(t, worker)).text, 'ready\r\nsaving\r\n');
   });
 
   test('SIGHUP comes at once to a process that ignores SIGTERM', async (t) => {

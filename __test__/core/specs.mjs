@@ -13,6 +13,9 @@ export const FLOOD = { command: 'yes', args: ['0123456789'.repeat(8)], raw: true
 /** Prints `ready`, and from then on only SIGKILL ends it. */
 export const stubborn = (spec) => sh("trap '' HUP TERM; echo ready; exec sleep 300", { graceMs: 200, ...spec });
 
+/** A script that takes signals as an interactive shell does. It prints `ready`, and exits with 5 on its second SIGHUP. */
+export const MISSES_A_HANG_UP = `trap '' TERM TSTP TTIN TTOU; trap "trap 'exit 5' HUP" HUP; echo ready; while :; do read x; done`;
+
 /** Prints `ready`, and then lives, whatever it is asked, until `file` exists. */
 export const lingersUntil = (file, spec) =>
   sh(`trap '' HUP TERM; echo ready; until [ -e '${file}' ]; do sleep 0.02; done`, { graceMs: 120_000, ...spec });

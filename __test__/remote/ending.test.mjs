@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { MISSES_A_HANG_UP } from '../core/specs.mjs';
 import {
   bytesWritten,
   gone,
@@ -75,6 +76,14 @@ for (const [place, shell] of [['ssh', 'dash'], ['ssh', 'bash'], ['ssh+tmux', 'ba
         const job = await shownProcess(session, 'job');
         await session.stop();
         assert.ok(!isAlive(job));
+      });
+
+      test('a shell that sleeps through its SIGHUP gets another', async (t) => {
+        const { open } = await prepare(t);
+        const session = open(sh(MISSES_A_HANG_UP, { graceMs: 600_000 }));
+        await shows(session, 'ready');
+        await session.stop();
+        assert.equal((await session.ended()).exitCode, 5);
       });
 
       test('an exit ends what the program left behind', async (t) => {

@@ -156,6 +156,9 @@ impl Teardown {
         let (leader, others): (Vec<_>, Vec<_>) = targets.iter().partition(|process| process.pid == self.leader);
         for process in others.into_iter().chain(leader) {
             let identity = (process.pid, process.born);
+            if self.pause == LONGEST_PAUSE && self.has_missed_its_hang_up(process, targets) {
+                process.signal(&[Signal::HUP]);
+            }
             if self.force == Force::Terminate && at_work.contains(&process.pid) && !self.frozen.contains(&identity) {
                 continue;
             }
@@ -167,6 +170,14 @@ impl Teardown {
                 self.press(process);
             }
         }
+    }
+
+    /// bash sleeps on at its prompt if the signal came just as it was preparing to read.
+    fn has_missed_its_hang_up(&self, process: &Process, targets: &[Process]) -> bool {
+        self.sent.get(&(process.pid, process.born)) == Some(&Force::HangUp)
+            && controls_jobs(process)
+            && process.disposition(Signal::HUP) == Disposition::Handles
+            && !targets.iter().any(|child| child.parent == process.pid)
     }
 
     /// Those already asked to end, and what they have started since: a command that saves state must get to finish.
@@ -203,7 +214,7 @@ impl Teardown {
         process.signal(match (before, force) {
             (None, _) if may_stay => &[Signal::HUP, Signal::CONT],
             (_, Force::Kill) => &[Signal::KILL],
-            (None, Force::HangUp) => &[Signal::TERM, Signal::CONT, Signal::HUP],
+            (None, Force::HangUp) => &[Signal::TERM, Signal::HUP, Signal::CONT],
             (None, Force::Terminate) => &[Signal::TERM, Signal::CONT],
             (Some(Force::Terminate), Force::HangUp) => &[Signal::HUP, Signal::CONT],
             (Some(_), _) => &[],
@@ -215,6 +226,10 @@ impl Teardown {
 fn wants_hang_up(process: &Process) -> bool {
     process.disposition(Signal::HUP) == Disposition::Handles
         || process.disposition(Signal::TERM) == Disposition::Ignores
+}
+
+fn controls_jobs(process: &Process) -> bool {
+    [Signal::TSTP, Signal::TTIN, Signal::TTOU].iter().all(|&stop| process.disposition(stop) == Disposition::Ignores)
 }
 
 /// It acts on SIGTERM, and a hang-up would cut that short.

@@ -6,19 +6,20 @@ pv_path=$PATH
 PATH=/usr/bin:/bin:$PATH
 
 # One line a process: pid, parent, group, session, foreground group, birth, and 1 or 0 for each of
-# "SIGTERM alone would not end it" and "ignores SIGHUP".
+# "SIGTERM alone would not end it", "ignores SIGHUP" and "handles SIGHUP and ignores the stops, as a shell with jobs".
 pv_processes() {
   if [ -r /proc/self/stat ]; then
     # The pid comes from the file's name, because a process's name may hold a newline and digits.
     LC_ALL=C grep ') ' /dev/null /proc/[0-9]*/stat | LC_ALL=C awk '{
       split($1, path, "/"); pid = path[3]; sub(/.*\) /, "")
       if (pid ~ /^[0-9]+$/ && NF > 40 && $1 != "Z" && $1 != "X")
-        print pid, $2, $3, $4, $6, $20, ($32 % 2 || int($31 / 16384) % 2), $31 % 2
+        print pid, $2, $3, $4, $6, $20, ($32 % 2 || int($31 / 16384) % 2), $31 % 2,
+          ($32 % 2 && int($31 / 524288) % 8 == 7)
     }'
   else
     # Here a session shows only as a shared terminal, and an interactive shell only by its name.
     ps -A -o pid= -o ppid= -o pgid= -o tty= -o tpgid= -o state= -o comm= |
-      awk '$6 !~ /^Z/ { print $1, $2, $3, ($4 ~ /^[?-]/ ? "none" $1 : $4), $5, 0, ($NF ~ /sh$/), 0 }'
+      awk '$6 !~ /^Z/ { print $1, $2, $3, ($4 ~ /^[?-]/ ? "none" $1 : $4), $5, 0, ($NF ~ /sh$/), 0, 0 }'
   fi
 }
 

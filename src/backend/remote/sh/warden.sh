@@ -68,7 +68,8 @@ pv_poll_terminal() {
   pv_end $$ "$pv_nonce"
 }
 
-# What is left to end, as PID:BIRTH:HOW. `how` is `hup` for those that wait for SIGHUP, and `wait` for the runner.
+# What is left to end, as PID:BIRTH:HOW. `how` is `hup` for those that wait for SIGHUP, `prompt` for a shell among them
+# that has no child, and `wait` for the runner.
 # Those found before count even once orphaned, which is how a child that called setsid is not lost.
 pv_members() {
   pv_processes | awk -v warden=$$ -v watcher="$pv_watcher" -v known=" $pv_found " -v keep="$pv_keep" '
@@ -84,6 +85,7 @@ pv_members() {
       return parent[parent[pid]] == warden || ((group[pid] == warden || group[pid] == foreground) && !nohup[pid])
     }
     { parent[$1] = $2; group[$1] = $3; session[$1] = $4; born[$1] = $6; hup[$1] = $7; nohup[$1] = $8; pids[NR] = $1 }
+    { shell[$1] = $9; has_child[$2] = 1 }
     $1 == warden { foreground = $5 }
     END {
       # Only a session that the warden leads is ours.
@@ -92,8 +94,9 @@ pv_members() {
       for (n = 1; n <= NR; n++) {
         pid = pids[n]
         if (!is_member(pid)) continue
+        how = shell[pid] && !has_child[pid] ? "prompt" : hup[pid] ? "hup" : "term"
         if (parent[pid] == warden) printf "%s:%s:wait ", pid, born[pid]
-        else if (!keep || ends_with_window(pid)) printf "%s:%s:%s ", pid, born[pid], (hup[pid] ? "hup" : "term")
+        else if (!keep || ends_with_window(pid)) printf "%s:%s:%s ", pid, born[pid], how
       }
     }'
 }
@@ -120,10 +123,12 @@ pv_end_tree() {
       pv_left="$pv_left $pv_pid"
       case $pv_force:$pv_sent:$pv_member in
         KILL:*) kill -s KILL "$pv_pid" ;;
+        # bash sleeps on at its prompt if the signal came just as it was preparing to read.
+        TERM:TERM:*:prompt) [ $pv_ticks -gt 6 ] && kill -s HUP "$pv_pid" ;;
         # What a program starts while it saves is not interrupted.
         TERM:TERM:* | HUP:HUP:*) ;;
         HUP:*) kill -s HUP "$pv_pid" ;;
-        *:hup) kill -s TERM "$pv_pid"; kill -s CONT "$pv_pid"; kill -s HUP "$pv_pid" ;;
+        *:hup | *:prompt) kill -s TERM "$pv_pid"; kill -s HUP "$pv_pid"; kill -s CONT "$pv_pid" ;;
         *) kill -s TERM "$pv_pid"; kill -s CONT "$pv_pid" ;;
       esac
     done
