@@ -143,7 +143,8 @@ test('process names the program in the foreground', async (t) => {
   await until(() => pty.process === 'cat');
   pty.write('\x04');
   await until(() => pty.process === 'bash');
-  pty.kill();
+  // Not a hang-up, which bash can sleep through if it comes just as the prompt is drawn.
+  pty.kill('SIGKILL');
   await exit();
   assert.equal(pty.process, 'bash');
 });
