@@ -56,9 +56,9 @@ pub async fn run(run: Run, host: Host, connecting: impl Future<Output = Result<L
     }
 }
 
-async fn started(link: &mut Link, id: &SessionId, call: Call) -> Outcome {
+async fn started(link: &mut Link, id: &SessionId, call: Call) -> Result<(), Fault> {
     match link.reach(id, call, &[State::Running, State::Ended]).await? {
-        Some(Summary { state: State::Running, .. }) => Ok(ExitCode::SUCCESS),
+        Some(Summary { state: State::Running, .. }) => Ok(()),
         Some(Summary { ending: Some(Event::PtyFailed { error }), .. }) => Err(Fault::not_started(error.clone())),
         _ => Err(Fault::failed("The start was cancelled")),
     }
@@ -67,7 +67,7 @@ async fn started(link: &mut Link, id: &SessionId, call: Call) -> Outcome {
 pub async fn restart((mut link, id): Found, resume: bool, host: Host) -> Outcome {
     let options = StartOptions { mode: resume.then_some(Mode::Resume) };
     let call = link.send(&id, Command::Restart { options, host })?;
-    started(&mut link, &id, call).await
+    started(&mut link, &id, call).await.map(|()| ExitCode::SUCCESS)
 }
 
 pub async fn text((mut link, id): Found, scrollback: bool) -> Outcome {

@@ -11,20 +11,23 @@ mod frame;
 pub mod server;
 #[cfg(test)]
 mod tests;
-#[cfg(unix)]
-mod unix;
 mod window;
-#[cfg(windows)]
-mod windows;
 mod wire;
+
+cfg_select! {
+    unix => {
+        mod unix;
+        use unix as platform;
+    }
+    windows => {
+        mod windows;
+        use windows as platform;
+    }
+}
 
 use std::time::Duration;
 
 pub use address::{Address, Target};
-#[cfg(unix)]
-use unix as platform;
-#[cfg(windows)]
-use windows as platform;
 
 use crate::error::Failure;
 use crate::spec::Host;

@@ -2,6 +2,7 @@
 //!
 //! `PTYVISOR_MODEL_SECONDS` makes it run for that long, and `PTYVISOR_TEST_SEED` picks the first seed.
 
+use std::assert_matches;
 use std::time::{Duration, Instant};
 use std::{env, panic};
 
@@ -241,7 +242,7 @@ impl Model {
             Some(child) => {
                 child.told_to_end = true;
                 match child.started {
-                    Some(_) => assert!(matches!(action, Some(Action::End(_))), "{action:?} does not end the process"),
+                    Some(_) => assert_matches!(action, Some(Action::End(_))),
                     None => assert_eq!(action, Some(Action::CancelStart)),
                 }
             }

@@ -1,6 +1,5 @@
 //! A link whose supervisor is a daemon's.
 
-use std::convert::Infallible;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -63,7 +62,7 @@ async fn relay(
     once_connected: &OnceLock<Requests>,
     slot: &Slot,
     batch: &mut Vec<Item>,
-) -> Result<Infallible, Failure> {
+) -> Result<!, Failure> {
     let (requests, mut replies) = client::connect_or_start(address, launcher).await?;
     once_connected.get_or_init(|| requests);
     loop {

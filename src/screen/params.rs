@@ -121,7 +121,7 @@ impl Params {
         for (index, value) in self.all().iter().enumerate() {
             _ = write!(out, "{}{value}", if index > 0 { ";" } else { "" });
             for sub in self.subs(index) {
-                _ = write!(out, ":{}", sub.map(|value| value.to_string()).unwrap_or_default());
+                _ = write!(out, ":{}", sub.map_or_default(|value| value.to_string()));
             }
         }
         match self.digits_go_to {

@@ -146,10 +146,10 @@ impl TryFrom<String> for SignalName {
 
     fn try_from(name: String) -> Result<Self, Invalid> {
         let name = Self::usual(name);
-        #[cfg(unix)]
-        let known = name.parse::<nix::sys::signal::Signal>().is_ok();
-        #[cfg(windows)]
-        let known = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGTERM", "SIGBREAK"].contains(&name.as_str());
+        let known = cfg_select! {
+            unix => name.parse::<nix::sys::signal::Signal>().is_ok(),
+            windows => ["SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGTERM", "SIGBREAK"].contains(&name.as_str()),
+        };
         if known { Ok(Self(name)) } else { Err(Invalid::UnknownSignal(name)) }
     }
 }

@@ -2,18 +2,21 @@
 
 #[cfg(any(target_os = "macos", test))]
 mod lineage;
-#[cfg(target_os = "linux")]
-mod linux;
-#[cfg(target_os = "macos")]
-mod macos;
 mod posix;
+
+cfg_select! {
+    target_os = "linux" => {
+        mod linux;
+        pub use linux::{Process, Tree};
+    }
+    target_os = "macos" => {
+        mod macos;
+        pub use macos::{Process, Tree};
+    }
+}
 
 use std::collections::BTreeMap;
 
-#[cfg(target_os = "linux")]
-pub use linux::{Process, Tree};
-#[cfg(target_os = "macos")]
-pub use macos::{Process, Tree};
 pub use posix::{Signals, close_stray_descriptors, fork_and_exec, next_dead_child};
 use rustix::process::Signal;
 

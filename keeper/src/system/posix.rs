@@ -1,6 +1,5 @@
 //! Signals, descriptors and `fork`. The keeper has one thread, which is what makes these calls sound.
 
-use std::convert::Infallible;
 use std::ffi::{CString, c_char, c_int};
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::mem::MaybeUninit;
@@ -104,7 +103,7 @@ pub fn fork_and_exec(file: &str, plan: &Plan, terminal: BorrowedFd, mut outcome:
     Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)
 }
 
-fn exec(file: &str, plan: &Plan, terminal: BorrowedFd) -> io::Result<Infallible> {
+fn exec(file: &str, plan: &Plan, terminal: BorrowedFd) -> io::Result<!> {
     setsid()?;
     ioctl_tiocsctty(terminal)?;
     dup2_stdin(terminal)?;

@@ -88,7 +88,7 @@ async fn connect(start: &Start, program: &script::Program, purpose: Purpose) -> 
         in_tmux: spec.tmux.is_some(),
         fresh: start.mode == Mode::Fresh,
         grace: spec.grace(),
-        machine: spec.ssh.as_ref().map(|ssh| format!(" on {}", ssh.host.0)).unwrap_or_default(),
+        machine: spec.ssh.as_ref().map_or_default(|ssh| format!(" on {}", ssh.host.0)),
         command: program.command.clone().unwrap_or_else(|| "$SHELL".into()),
         cwd: program.cwd.clone().unwrap_or_default(),
     };

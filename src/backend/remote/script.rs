@@ -98,7 +98,7 @@ pub fn through_login_shell(boot: &str) -> String {
 }
 
 pub fn direct(program: &Program, predecessor: Option<&Warden>, purpose: Purpose) -> String {
-    let predecessor = predecessor.map(Warden::to_string).unwrap_or_default();
+    let predecessor = predecessor.map_or_default(Warden::to_string);
     whole(&[&parts(program, &settings(program), purpose), &assign("predecessor", &predecessor), &code(DIRECT)])
 }
 
@@ -116,7 +116,7 @@ pub fn tmux(program: &Program, session: &TmuxSession, purpose: Purpose) -> Strin
         &assign("remote", flag(session.remote)),
         &assign("scrollback", &session.scrollback.to_string()),
         &assign("fresh", flag(session.fresh)),
-        &assign("shown", &session.shown.map(Warden::to_string).unwrap_or_default()),
+        &assign("shown", &session.shown.map_or_default(Warden::to_string)),
         &code(TMUX),
     ])
 }

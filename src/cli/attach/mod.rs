@@ -2,10 +2,17 @@
 
 mod key;
 mod terminal;
-#[cfg(unix)]
-mod unix;
-#[cfg(windows)]
-mod windows;
+
+cfg_select! {
+    unix => {
+        mod unix;
+        use unix as platform;
+    }
+    windows => {
+        mod windows;
+        use windows as platform;
+    }
+}
 
 use std::process::ExitCode;
 
@@ -15,10 +22,6 @@ use ptyvisor::protocol::{Body, Command, Message};
 use ptyvisor::spec::{Integer, SessionId};
 use terminal::{Happening, Terminal};
 pub use terminal::{require_terminal, terminal_size};
-#[cfg(unix)]
-use unix as platform;
-#[cfg(windows)]
-use windows as platform;
 
 use super::actions::Found;
 use super::link::{Link, Summary, is_last};
@@ -48,10 +51,8 @@ pub async fn attach((mut link, id): Found, key: DetachKey) -> Outcome {
         Leaving::Interrupted(code) => Ok(code.into()),
         Leaving::Detached => outcome::print(&format!("[detached from {id}]\n")),
         Leaving::Closed => outcome::print(&format!("[{id} was closed]\n")).map(|_| ExitCode::FAILURE),
-        Leaving::Ended(ending) => {
-            outcome::print(&format!("[{id} ended: {}]\n", describe_ending(&ending)))?;
-            outcome::of_ending(Some(&ending))
-        }
+        Leaving::Ended(ending) => outcome::print(&format!("[{id} ended: {}]\n", describe_ending(&ending)))
+            .and(outcome::of_ending(Some(&ending))),
     }
 }
 

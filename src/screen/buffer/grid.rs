@@ -146,6 +146,7 @@ impl Grid {
             text.truncate(text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1));
             text.push(b'\n');
         }
-        String::from_utf8_lossy(text.trim_ascii_end()).into_owned()
+        text.truncate(text.trim_ascii_end().len());
+        String::from_utf8_lossy_owned(text)
     }
 }

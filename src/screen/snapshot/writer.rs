@@ -1,5 +1,7 @@
 //! Writes escape sequences, and keeps track of the style that they leave the reader's pen in.
 
+use std::fmt::NumBuffer;
+
 use crate::screen::buffer::{Color, Decoration, Decorations, Flag, Style};
 use crate::screen::terminal::{NO_UNDERLINE_COLOR, Pen};
 
@@ -45,7 +47,7 @@ impl<'a> Writer<'a> {
     /// `CSI number action`.
     pub fn csi(&mut self, number: usize, action: char) {
         self.raw("\x1b[");
-        self.raw(itoa::Buffer::new().format(number));
+        self.raw(number.format_into(&mut NumBuffer::new()));
         self.out.push(action as u8);
     }
 
@@ -143,7 +145,7 @@ impl<'a> Writer<'a> {
             _ => &[base + 9],
         };
         for &number in numbers {
-            self.raw(itoa::Buffer::new().format(number as u8));
+            self.raw((number as u8).format_into(&mut NumBuffer::new()));
             self.out.push(b';');
         }
     }

@@ -32,7 +32,7 @@ use crate::spec::{Host, SignalName, Size};
 
 pub fn default_shell(host: &Host) -> String {
     let runs = |shell: &String| access(shell, Access::EXEC_OK).is_ok();
-    let of_account = || User::from_uid(Uid::current()).ok()??.shell.into_os_string().into_string().ok();
+    let of_account = || User::from_uid(Uid::current()).ok()??.shell.into_string().ok();
     let of_environment = host.variable("SHELL").map(String::from).filter(runs);
     of_environment.or_else(|| of_account().filter(runs)).unwrap_or_else(|| "/bin/sh".into())
 }
@@ -97,7 +97,7 @@ impl Terminal for LocalTerminal {
             last_words.collect(cx, &self.master, self.keeper.leader);
         }
         let exit = ready!(self.keeper.poll_exit(cx));
-        output.extend(self.last_words.take().map(|last_words| last_words.held).unwrap_or_default());
+        output.extend(self.last_words.take().map_or_default(|last_words| last_words.held));
         self.master.drain(output);
         Poll::Ready(exit)
     }

@@ -5,22 +5,18 @@
 mod command_line;
 mod lookup;
 
-#[cfg(windows)]
-mod console;
-#[cfg(windows)]
-mod job;
-#[cfg(windows)]
-mod launch;
-#[cfg(windows)]
-mod pipes;
-#[cfg(windows)]
-mod process;
-#[cfg(windows)]
-mod system;
-#[cfg(windows)]
-mod terminal;
-#[cfg(windows)]
-mod tree;
+cfg_select! {
+    windows => {
+        mod console;
+        mod job;
+        mod launch;
+        mod pipes;
+        mod process;
+        mod system;
+        mod terminal;
+        mod tree;
 
-#[cfg(windows)]
-pub use {launch::default_shell, terminal::start};
+        pub use {launch::default_shell, terminal::start};
+    }
+    _ => {}
+}

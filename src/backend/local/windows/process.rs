@@ -86,7 +86,7 @@ impl Process {
     }
 
     fn watch(pid: u32, handle: OwnedHandle) -> io::Result<Self> {
-        unsafe extern "system" fn wake(waker: *mut c_void, _timed_out: bool) {
+        unsafe extern "system" fn wake(waker: *mut c_void, _timed_out: u8) {
             // SAFETY: `drop` waits for this call before it lets go of the waker.
             unsafe { &*waker.cast::<AtomicWaker>() }.wake();
         }
