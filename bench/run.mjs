@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { drawChart } from './harness/chart.mjs';
 import { runSuite } from './harness/rounds.mjs';
@@ -9,7 +9,7 @@ import { selectSuites, UsageError } from './harness/suites.mjs';
 import { formatSuite, formatSummary } from './harness/tables.mjs';
 
 const USAGE = 'usage: node bench/run.mjs [SUITE[/CASE]...] [--rounds N] [--only A,B] [--chart FILE] [--from FILE]';
-const inBench = (name) => fileURLToPath(new URL(name, import.meta.url));
+const inBench = (name) => join(import.meta.dirname, name);
 
 function readOptions() {
   const text = { type: 'string' };

@@ -150,7 +150,7 @@ export class Supervisor extends EventEmitter<Events> implements AsyncDisposable 
 
 watchOutputListeners(Supervisor.prototype);
 
-// Node 18.15 lacks the symbol, so the method above is called "undefined" there. Compilers fall back on this name.
+// Electron 25 lacks the symbol, so the method above is called "undefined" there. Compilers fall back on this name.
 if (Symbol.asyncDispose === undefined) {
   Reflect.deleteProperty(Supervisor.prototype, 'undefined');
   Reflect.set(Supervisor.prototype, Symbol.for('Symbol.asyncDispose'), Supervisor.prototype.detach);

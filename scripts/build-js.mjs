@@ -7,7 +7,8 @@ import { buildSync } from 'esbuild';
 
 import { root, run } from './run.mjs';
 
-const tsc = (...args) => run(process.execPath, [join(root, 'node_modules', 'typescript', 'bin', 'tsc'), ...args]);
+const tsc = (...args) =>
+  run(process.execPath, [join(root, 'node_modules', '@typescript', 'native', 'bin', 'tsc'), ...args]);
 
 export function buildJs() {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
@@ -22,6 +23,7 @@ export function buildJs() {
     bundle: true,
     packages: 'external',
     platform: 'node',
+    // Electron brings a Node of its own, whichever one installed the package.
     target: 'node18',
     logLevel: 'warning',
   });

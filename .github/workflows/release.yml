@@ -24,19 +24,23 @@ jobs:
           - libc: gnu
             image: almalinux:8 # glibc 2.28
             install: >-
-              dnf -y module enable nodejs:22 &&
-              dnf -y --enablerepo=powertools install nodejs npm gcc glibc-static tar gzip
+              dnf -y --enablerepo=powertools install gcc glibc-static libatomic tar gzip &&
+              ln -s /runner-node/bin/* /usr/local/bin
           - libc: musl
-            image: node:22-alpine
+            image: node:26-alpine
             install: apk add build-base curl
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 26
       - env:
           IMAGE: ${{ matrix.image }}
           INSTALL: ${{ matrix.install }}
         run: |
           docker run --init --interactive --env CI --env GITHUB_REPOSITORY --env INSTALL \
+            --volume "$(dirname "$(command -v node)")/..:/runner-node:ro" \
             --volume "$PWD:/ptyvisor" --workdir /ptyvisor "$IMAGE" sh -e <<'SCRIPT'
           sh -c "$INSTALL" </dev/null
           curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
@@ -62,7 +66,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 26
       - run: rustup update stable --no-self-update && rustup default stable
       - run: .ci/prebuild
       - uses: actions/upload-artifact@v6
@@ -83,7 +87,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-node@v6
         with:
-          node-version: 24
+          node-version: 26
           registry-url: https://registry.npmjs.org
       - uses: actions/download-artifact@v7
         with:

@@ -13,7 +13,7 @@ await install(
   app,
   tarball,
   'node-pty@1.1.0',
-  'mocha@11',
+  'mocha@12',
   `@types/node@${readManifest(root).devDependencies['@types/node']}`,
 );
 

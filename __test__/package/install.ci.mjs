@@ -28,10 +28,12 @@ const app = makeApp();
 await install(
   app,
   tarball,
-  ...['typescript', '@types/node', ...Object.keys(peerDependencies)].map(asInCheckout),
+  devDependencies['@typescript/native'].replace('npm:', ''),
+  ...['@types/node', ...Object.keys(peerDependencies)].map(asInCheckout),
   ...['publint@0.3', '@arethetypeswrong/cli@0.18', 'vite@8'],
 );
 const tool = (name, ...args) => run(join(app, 'node_modules', '.bin', name), args, app);
+const tsc = (...args) => tool('tsc', '--noEmit', '--strict', '--target', 'es2022', ...args);
 
 test('publint and arethetypeswrong find no fault', async () => {
   for (const file of [tarball, release]) {
@@ -43,16 +45,22 @@ test('publint and arethetypeswrong find no fault', async () => {
 test('the types hold under nodenext, from both kinds of module, and under bundler', async () => {
   for (const file of ['consumer.mts', 'consumer.cts'])
     copyFileSync(new URL('consumer.ts', import.meta.url), join(app, file));
-  const tsc = (...args) => tool('tsc', '--noEmit', '--strict', '--target', 'es2022', ...args);
   await tsc('--module', 'nodenext', 'consumer.mts', 'consumer.cts');
   await tsc('--module', 'esnext', '--moduleResolution', 'bundler', 'consumer.mts');
+});
+
+test("each entry's types hold when it is the only one imported", async () => {
+  for (const entry of ['ptyvisor', 'ptyvisor/node-pty', 'ptyvisor/serve', 'ptyvisor/renderer']) {
+    writeFileSync(join(app, 'alone.mts'), `export * from '${entry}';`);
+    await tsc('--module', 'nodenext', 'alone.mts');
+  }
 });
 
 test('it works as an external of Vite', async (t) => {
   const config = `export default {
     build: {
       lib: { entry: 'smoke.mjs', formats: ['cjs'], fileName: () => 'smoke.cjs' },
-      rollupOptions: { external: [/^ptyvisor/, /^node:/] },
+      rolldownOptions: { external: [/^ptyvisor/, /^node:/] },
     },
   };`;
   writeFileSync(join(app, 'vite.config.mjs'), config);

@@ -1,8 +1,8 @@
 // The kernel's limit: a bare reader in Rust, with no JavaScript in the path. It keeps its own time.
 import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 
-const CRATE = fileURLToPath(new URL('../native/', import.meta.url));
+const CRATE = join(import.meta.dirname, '../native/');
 
 export function buildNative() {
   execFileSync('cargo', ['build', '--quiet', '--release', '--target-dir', 'target'], { cwd: CRATE, stdio: 'inherit' });

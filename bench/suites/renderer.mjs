@@ -2,7 +2,6 @@
 // `node-pty` forwards each chunk as it comes. `node-pty, paused` adds the flow control that keeps the page's backlog short.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { needsElectron, startElectron } from '../../__test__/support/electron.mjs';
 import { tempDir } from '../../__test__/support/files.mjs';
 import { echoer, READY, shell, waiter } from '../support/programs.mjs';
@@ -13,7 +12,7 @@ const PAUSED = 'node-pty, paused';
 const CONTENDERS = ['ptyvisor', 'node-pty', PAUSED];
 const LOWER = { better: 'lower', versus: 'node-pty' };
 
-const inApp = (name) => fileURLToPath(new URL(`../support/renderer/${name}`, import.meta.url));
+const inApp = (name) => join(import.meta.dirname, '../support/renderer', name);
 
 /** Plays the scenes of support/renderer/page.mjs in a new Electron, each after a run that warms it up. */
 async function play(contender, transport, ...scenes) {

@@ -1,6 +1,6 @@
 // The other ways to look at a session, beside a tmux client: `attach`, the command, and a spec with `tmux`.
 import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { COMMAND, echoTimes, floodRate, lacksTmux, READY, withClient } from '../support/clients.mjs';
 import { shell } from '../support/programs.mjs';
 import { median } from '../support/statistics.mjs';
@@ -24,7 +24,7 @@ function looking(way, name) {
   };
 }
 
-const LAUNCHER = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+const LAUNCHER = join(import.meta.dirname, '../../dist/cli.js');
 const ACTIONS = {
   ptyvisor: (socket) => ({
     list: [COMMAND, '--socket', socket, 'ls'],

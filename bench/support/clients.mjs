@@ -2,7 +2,6 @@
 import { spawnSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { loadContender } from '../contenders/index.mjs';
 import { inFolder } from './folder.mjs';
 import { shell } from './programs.mjs';
@@ -16,7 +15,7 @@ const [DONE, KEY] = ['~DONE~', '#'];
 /** A marker is the last thing that a program prints, so an unchanged stream is searched only this far back. */
 const TAIL = 64;
 
-export const COMMAND = fileURLToPath(new URL('../../native/ptyvisor', import.meta.url));
+export const COMMAND = join(import.meta.dirname, '../../native/ptyvisor');
 export const loadSupervisor = async () => (await import('../../dist/index.js')).Supervisor;
 export const lacksTmux = () => spawnSync('tmux', ['-V']).error && 'tmux is not installed';
 

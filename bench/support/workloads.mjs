@@ -1,12 +1,12 @@
 // What the terminals print: generated from a fixed seed, so every run and every contender gets the same bytes.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 
 export const MB = 1e6;
 export const SIZE = { cols: 120, rows: 40 };
 
-const CACHE = new URL('../.cache/', import.meta.url);
+const CACHE = join(import.meta.dirname, '../.cache');
 const WORDS = 'request worker cache compile module resolved session token retry upstream index build test'.split(' ');
 const FOREIGN_WORDS = 'naïve größe déjà сборка ошибка 端末 処理中 完了 테스트 λόγος ✓ ✗ → … 🚀 📦'.split(' ');
 
@@ -50,10 +50,10 @@ function generate(kind) {
 /** A file of about 1 MB of `logs` or `redraws`, and its size after a terminal has turned each LF into CR LF. */
 export function workload(kind) {
   const version = createHash('sha256')
-    .update(readFileSync(new URL(import.meta.url)))
+    .update(readFileSync(import.meta.filename))
     .digest('hex')
     .slice(0, 8);
-  const file = fileURLToPath(new URL(`${kind}-${version}`, CACHE));
+  const file = join(CACHE, `${kind}-${version}`);
   if (!existsSync(file)) {
     mkdirSync(CACHE, { recursive: true });
     writeFileSync(`${file}.${process.pid}`, generate(kind));

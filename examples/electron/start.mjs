@@ -4,7 +4,6 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { bundle } from '../frontend/bundle.mjs';
 import { readCommandLine } from '../frontend/host.cjs';
 
@@ -39,7 +38,7 @@ for (const [name, content] of await bundle(new URL('page.mjs', import.meta.url))
 // Chromium refuses to start its sandbox as root.
 const switches = [...flags['electron-flag'], ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
 const settings = JSON.stringify({ page: join(folder, 'index.html'), launch, daemon: flags.daemon });
-const child = spawn(electron, [...switches, fileURLToPath(new URL('main.cjs', import.meta.url))], {
+const child = spawn(electron, [...switches, join(import.meta.dirname, 'main.cjs')], {
   stdio: 'inherit',
   // An editor's terminal may set ELECTRON_RUN_AS_NODE, which would leave Electron without windows.
   env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined, PTYVISOR_EXAMPLE: settings },

@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // The names are node-pty's, so that a program's type imports move over with the rest.
 
 import type { Stream } from 'node:stream';

@@ -1,7 +1,7 @@
 // A message is JSON text. One with `data` is binary: the JSON's length in four bytes, the JSON, then `data`.
 import { Close, type Notice, type Request } from './messages.js';
 
-export type Frame = string | Uint8Array;
+export type Frame = string | Uint8Array<ArrayBuffer>;
 
 const LENGTH_BYTES = 4;
 const encoder = new TextEncoder();
