@@ -17,11 +17,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { Supervisor } from 'ptyvisor';
-import { inTime, startProgram, tempDir } from '../support/index.mjs';
+import { inTime, needs, startProgram, tempDir } from '../support/index.mjs';
 import { answers, ECHO, frame, greeting, place, VERSION } from './support.mjs';
 
 const NOBODY = 65534;
 const asRoot = process.getuid() === 0 ? {} : { skip: 'needs root, to act as a second user' };
+const twoUsers = { ...asRoot, ...needs('python3') };
 
 /** Something else that listens where a daemon should. */
 async function impostor(t, attend) {
@@ -83,29 +84,25 @@ describe('who gets in', { concurrency: 4 }, () => {
     chmodSync(folder, 0o755);
     const ground = place(t, join(folder, 'daemon.sock'));
     t.after(() => rmSync(folder, { recursive: true }));
-    // Only once Node has loaded, since its files may be out of that user's reach.
-    const becomeNobody = `process.setgid(${NOBODY}); process.setuid(${NOBODY});`;
-    const asNobody = (code) => startProgram(t, process.execPath, ['-e', becomeNobody + code, ground.socket]);
+    // Only once loaded, since its files may be out of that user's reach. Some builds of Node refuse to change users.
+    const prelude = `import os, socket, sys; os.setgid(${NOBODY}); os.setuid(${NOBODY}); s = socket.socket(socket.AF_UNIX)`;
+    const asNobody = (code) => startProgram(t, 'python3', ['-uc', `${prelude}; ${code}`, ground.socket]);
     return { ...ground, folder, asNobody };
   }
 
-  test('another user gets not a byte, even through a socket whose mode was opened up', asRoot, async (t) => {
+  test('another user gets not a byte, even through a socket whose mode was opened up', twoUsers, async (t) => {
     const { socket, connect, asNobody } = sharedGround(t);
     const session = (await connect()).open('a', ECHO);
     chmodSync(socket, 0o666);
-    const visitor = asNobody(`const connection = net.connect(process.argv[1]).on('data', () => process.exit(1));
-      connection.on('close', () => console.log(connection.bytesRead));`);
+    const visitor = asNobody('s.connect(sys.argv[1]); print(len(s.recv(1)))');
     assert.equal(await visitor.report(), 0);
     await answers(session);
   });
 
-  test("a client says nothing to another user's listener", asRoot, async (t) => {
+  test("a client says nothing to another user's listener", twoUsers, async (t) => {
     const { folder, connect, asNobody } = sharedGround(t);
     chmodSync(folder, 0o777);
-    const listener = asNobody(`net.createServer((connection) => connection.resume().on('close', () => {
-      console.log(connection.bytesRead);
-      process.exit();
-    })).listen(process.argv[1], () => console.log('listening'));`);
+    const listener = asNobody("s.bind(sys.argv[1]); s.listen(); print('listening'); print(len(s.accept()[0].recv(1)))");
     await listener.output(/listening/);
     chmodSync(folder, 0o755);
     await assert.rejects(connect(), { code: 'EACCES', message: /another user \(uid 65534\)/ });
