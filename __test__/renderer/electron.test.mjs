@@ -40,8 +40,10 @@ describe('in Electron, served by the main process', needsElectron(), () => {
     ]) {
       await page.reload();
       const closeCode = await page.evaluate(async (source) => {
+        // Before any wait: the page's policy allows eval only while the debugger's call lasts.
+        const message = (0, eval)(source)();
         const port = await rig.port;
-        port.postMessage((0, eval)(source)());
+        port.postMessage(message);
         return new Promise((resolve) => (port.onmessage = ({ data }) => data.closeCode && resolve(data.closeCode)));
       }, String(make));
       assert.equal(closeCode, code, String(make));
