@@ -1,12 +1,12 @@
 // What the terminals print: generated from a fixed seed, so every run and every contender gets the same bytes.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
 export const MB = 1e6;
 export const SIZE = { cols: 120, rows: 40 };
 
-const CACHE = join(import.meta.dirname, '../.cache');
+const CACHE = new URL('../.cache/', import.meta.url);
 const WORDS = 'request worker cache compile module resolved session token retry upstream index build test'.split(' ');
 const FOREIGN_WORDS = 'naïve größe déjà сборка ошибка 端末 処理中 完了 테스트 λόγος ✓ ✗ → … 🚀 📦'.split(' ');
 
@@ -50,10 +50,10 @@ function generate(kind) {
 /** A file of about 1 MB of `logs` or `redraws`, and its size after a terminal has turned each LF into CR LF. */
 export function workload(kind) {
   const version = createHash('sha256')
-    .update(readFileSync(import.meta.filename))
+    .update(readFileSync(new URL(import.meta.url)))
     .digest('hex')
     .slice(0, 8);
-  const file = join(CACHE, `${kind}-${version}`);
+  const file = fileURLToPath(new URL(`${kind}-${version}`, CACHE));
   if (!existsSync(file)) {
     mkdirSync(CACHE, { recursive: true });
     writeFileSync(`${file}.${process.pid}`, generate(kind));
