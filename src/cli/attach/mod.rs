@@ -36,14 +36,7 @@ enum Leaving {
 }
 
 pub async fn attach((mut link, id): Found, key: DetachKey) -> Outcome {
-    if let Some(Summary { last_start: Some(Event::PtyStarted { pid: Some(pid), .. }), ending: None, .. }) =
-        link.sessions.get(&id)
-        && platform::runs_under(*pid)
-    {
-        return Err(Fault::failed(format!(
-            "This terminal is \"{id}\" itself, and would show its own output without end"
-        )));
-    }
+    refuse_own_terminal(&link, &id)?;
     // The terminal is restored before anything is said.
     let leaving = show(&mut link, &id, key, Terminal::take_over()?).await?;
     let id = printable(&id.to_string());
@@ -54,6 +47,18 @@ pub async fn attach((mut link, id): Found, key: DetachKey) -> Outcome {
         Leaving::Ended(ending) => outcome::print(&format!("[{id} ended: {}]\n", describe_ending(&ending)))
             .and(outcome::of_ending(Some(&ending))),
     }
+}
+
+fn refuse_own_terminal(link: &Link, id: &SessionId) -> Result<(), Fault> {
+    if let Some(Summary { last_start: Some(Event::PtyStarted { pid: Some(pid), .. }), ending: None, .. }) =
+        link.sessions.get(id)
+        && platform::runs_under(*pid)
+    {
+        return Err(Fault::failed(format!(
+            "This terminal is \"{id}\" itself, and would show its own output without end"
+        )));
+    }
+    Ok(())
 }
 
 async fn show(link: &mut Link, id: &SessionId, key: DetachKey, mut terminal: Terminal) -> Result<Leaving, Fault> {
@@ -84,6 +89,8 @@ async fn show(link: &mut Link, id: &SessionId, key: DetachKey, mut terminal: Ter
                         return Ok(Leaving::Ended(ending));
                     }
                 }
+                // A program can get here before the daemon has told of its start.
+                Message { body: Body::Event { event: Event::PtyStarted { .. } }, .. } => refuse_own_terminal(link, id)?,
                 Message { body: Body::Lagging { .. }, .. } => drop(link.send(id, Command::CatchUp { view })?),
                 Message { body: Body::Reply { result: Err(failure), .. }, .. } => return Err(failure.into()),
                 Message { body, .. } if is_last(&body) => return Ok(Leaving::Closed),
