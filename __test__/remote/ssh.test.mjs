@@ -46,6 +46,21 @@ describe('a lost link', remoteSuite(), () => {
     assert.equal((await log.output(/two run|one runs/))[0], 'one runs');
   });
 
+  test('is remembered when the same id and host name end under another config file', async (t) => {
+    const [here, elsewhere] = [await setUp(t, 'ssh'), await setUp(t, 'ssh')];
+    const namesake = elsewhere.open(PARROT);
+    await shownProcess(namesake);
+    const options = { ServerAliveInterval: '1', ServerAliveCountMax: '2' };
+    const session = here.open({ ...DEAF, ssh: { ...here.sshd.ssh, options } });
+    const program = await shownProcess(session);
+    here.sshd.freeze();
+    await session.ended();
+    await namesake.stop();
+    await session.restart();
+    await shownProcess(session);
+    assert.ok(!isAlive(program));
+  });
+
   test('that is silent does not keep stop from ending the program', async (t) => {
     const { open, sshd } = await setUp(t, 'ssh');
     const session = open(DEAF);

@@ -19,7 +19,7 @@ pub struct Address(String);
 
 impl Address {
     pub fn of(start: &Start) -> Self {
-        let machine = start.spec.ssh.as_ref().map(|ssh| (&ssh.host, &ssh.user, ssh.port));
+        let machine = start.spec.ssh.as_ref().map(|ssh| (&ssh.config_file, &ssh.host, &ssh.user, ssh.port));
         Self(serde_json::to_string(&(&start.id, machine, &start.spec.tmux)).unwrap_or_default())
     }
 
