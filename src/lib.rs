@@ -11,7 +11,7 @@
 //! The [`daemon`] carries the same commands and messages over a socket, to a supervisor in a process of its own.
 //!
 //! Imports point one way: `node` → `daemon` → `supervisor` → `lifecycle`, `backend`, `screen` → the
-//! vocabulary (`spec`, `event`, `error`, `protocol`).
+//! vocabulary (`spec`, `event`, `error`, `protocol`, `utf8`).
 
 mod backend;
 pub mod daemon;
@@ -25,3 +25,4 @@ pub mod protocol;
 mod screen;
 pub mod spec;
 pub mod supervisor;
+mod utf8;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { descendantsOf, gone, isAlive, processInfo, sh, startHost, tempDir, until, which } from '../support/index.mjs';
 import { answers, outcome, PARROT, remoteSuite, setUp, shownProcess, shows, written } from './support/places.mjs';
 
@@ -168,6 +169,31 @@ for (const place of ['tmux', 'ssh+tmux']) {
       assert.deepEqual(await state(), before);
     });
 
+    test('gets a character whose bytes are written far apart', async (t) => {
+      const { open } = await setUp(t, place);
+      const session = open(PARROT);
+      await answers(session, await shownProcess(session));
+      for (const byte of Buffer.from('端\n')) {
+        session.write(Buffer.of(byte));
+        // The pause is what is tested.
+        await sleep(50);
+      }
+      assert.equal(await shows(session, /heard <(?!question).*>/), 'heard <端>');
+    });
+
+    test('gets Escape, and the keys that begin as a sequence does, exactly', async (t) => {
+      const { open } = await setUp(t, place);
+      const keys = ['\x1b', '\x1b\x1b', '\x1b[', '\x1bO', '\x1bP', '\x1b]', '\x1bb', '\x1b[A', 'a\x1b\x1b\x1b'];
+      const script = keys.map((key) => `head -c ${key.length} | od -An -tx1 | tr -d ' \\n'; echo .`).join('; ');
+      const session = open(sh(`echo ready; ${script}; read line`, { raw: true }));
+      await shows(session, 'ready');
+      for (const key of keys) {
+        const heard = session.waitFor(/[0-9a-f]+\./, { from: 'now', timeoutMs: 60_000 });
+        session.write(key);
+        assert.equal(await heard, `${Buffer.from(key).toString('hex')}.`);
+      }
+    });
+
     test('sets the title of its session', async (t) => {
       const { open, log } = await setUp(t, place);
       open(sh(String.raw`printf '\033]2;at work\007'; read line`));
@@ -184,6 +210,33 @@ for (const place of ['tmux', 'ssh+tmux']) {
     });
   });
 }
+
+describe('a program in tmux behind a slow link', remoteSuite(), () => {
+  /** A `ProxyCommand` that sends a kilobyte every 5 ms. */
+  async function trickle(host, port) {
+    const socket = (await import('node:net')).connect(port, host).setNoDelay();
+    socket.pipe(process.stdout);
+    for await (const chunk of process.stdin) {
+      for (let at = 0; at < chunk.length; at += 1024) {
+        socket.write(chunk.subarray(at, at + 1024));
+        await new Promise((resolve) => setTimeout(resolve, 5));
+      }
+    }
+    socket.end();
+  }
+
+  test('gets every character of a long input', async (t) => {
+    const { open, sshd } = await setUp(t, 'ssh+tmux');
+    const [proxy, file] = [sshd.file('trickle.mjs'), sshd.file('input')];
+    writeFileSync(proxy, `await (${trickle})(...process.argv.slice(2));`);
+    const ssh = { ...sshd.ssh, options: { ProxyCommand: `'${process.execPath}' '${proxy}' %h %p` } };
+    const session = open(sh('head -n 1000 >"$FILE"', { env: { FILE: file }, ssh }));
+    const text = `${'端'.repeat(100)}\n`.repeat(1000);
+    session.write(text);
+    assert.equal((await session.ended()).exitCode, 0);
+    assert.equal(readFileSync(file, 'utf8').length, text.length);
+  });
+});
 
 describe('a program in tmux behind a lost link', remoteSuite(), () => {
   const restart = { when: 'on-failure', delayMs: 20, attempts: 20 };

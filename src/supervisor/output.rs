@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
+use crate::utf8::unfinished_character;
+
 /// Reading pauses at this much. With the batches in flight, a session stays well under 4 MiB.
 const BATCH_LIMIT: usize = 512 * 1024;
 const TICK: Duration = Duration::from_millis(4);
@@ -116,11 +118,4 @@ fn next_beat(now: Instant, period: Duration) -> Instant {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     let into_beat = now.saturating_duration_since(*ORIGIN).as_nanos() % period.as_nanos();
     now + period - Duration::from_nanos(into_beat as u64)
-}
-
-/// How many bytes at the end are the valid start of a UTF-8 character.
-fn unfinished_character(bytes: &[u8]) -> usize {
-    let is_unfinished =
-        |tail| str::from_utf8(tail).is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none());
-    (1..=bytes.len().min(3)).find(|length| is_unfinished(&bytes[bytes.len() - length..])).unwrap_or(0)
 }

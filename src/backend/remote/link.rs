@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Sleep, sleep};
 
+use super::keys::Keys;
 use super::lobby::{Held, Lobby};
 use super::marks::{Ending, Mark, Scanner, Warden};
 use super::route::Route;
@@ -48,7 +49,8 @@ pub struct Link {
     pub exit: Option<Exit>,
     /// Whether ssh ever got in.
     pub reached: bool,
-    in_tmux: bool,
+    /// Only for a program in tmux.
+    keys: Option<Keys>,
     nonce: String,
     script: String,
     /// For the scripts, ahead of any input.
@@ -69,7 +71,7 @@ impl Link {
             outcome: None,
             exit: None,
             reached: false,
-            in_tmux,
+            keys: in_tmux.then(Keys::default),
             nonce: nonce.into(),
             script,
             replies: Held::default(),
@@ -130,7 +132,7 @@ impl Link {
         match self.stage {
             Stage::Running => {
                 ready!(self.poll_flush(cx));
-                self.terminal.poll_write(cx, input)
+                poll_type(&mut self.keys, cx, self.terminal.as_mut(), input)
             }
             Stage::Over => Poll::Ready(input.len()),
             _ => self.lobby.poll_answer(cx, self.terminal.as_mut(), input).unwrap_or_else(|| {
@@ -162,8 +164,13 @@ impl Link {
     }
 
     fn poll_flush(&mut self, cx: &mut Context) -> Poll<()> {
-        ready!(self.replies.poll_flush(cx, self.terminal.as_mut()));
-        if self.stage == Stage::Running { self.input.poll_flush(cx, self.terminal.as_mut()) } else { Poll::Ready(()) }
+        let terminal = self.terminal.as_mut();
+        ready!(self.replies.poll_flush(cx, |cx, reply| terminal.poll_write(cx, reply)));
+        if self.stage != Stage::Running {
+            return Poll::Ready(());
+        }
+        ready!(self.input.poll_flush(cx, |cx, input| poll_type(&mut self.keys, cx, terminal, input)));
+        self.keys.as_mut().map_or(Poll::Ready(()), |keys| keys.poll_flush(cx, terminal))
     }
 
     fn digest(&mut self, output: &mut Vec<u8>, mut from: usize) {
@@ -197,10 +204,11 @@ impl Link {
             (Mark::Running(warden), Stage::Launching) => {
                 self.lobby.leave(output);
                 self.warden = Some(warden);
-                self.stage = if self.in_tmux { Stage::Joining } else { Stage::Running };
+                self.stage = if self.keys.is_some() { Stage::Joining } else { Stage::Running };
                 return;
             }
-            (Mark::Attaching, Stage::Joining) => {
+            (Mark::Attaching { escape_is_bound }, Stage::Joining) => {
+                self.keys.iter_mut().for_each(|keys| keys.escape_is_bound = escape_is_bound);
                 let _ = self.replies.push(b"\n");
                 self.stage = Stage::Attaching;
                 return;
@@ -212,6 +220,13 @@ impl Link {
         };
         self.outcome = Some(outcome);
         self.hang_up();
+    }
+}
+
+fn poll_type(keys: &mut Option<Keys>, cx: &mut Context, terminal: &mut dyn Terminal, input: &[u8]) -> Poll<usize> {
+    match keys {
+        Some(keys) => keys.poll_write(cx, terminal, input),
+        None => terminal.poll_write(cx, input),
     }
 }
 

@@ -142,14 +142,18 @@ impl Held {
     }
 
     /// Ready once all of it has been written.
-    pub fn poll_flush(&mut self, cx: &mut Context, terminal: &mut dyn Terminal) -> Poll<()> {
+    pub fn poll_flush(
+        &mut self,
+        cx: &mut Context,
+        mut write: impl FnMut(&mut Context, &[u8]) -> Poll<usize>,
+    ) -> Poll<()> {
         while let Some(run) = self.runs.front_mut() {
             if let Some(pause) = &mut self.pause {
                 ready!(pause.as_mut().poll(cx));
                 self.pause = None;
             }
             while !run.is_empty() {
-                let written = ready!(terminal.poll_write(cx, run.as_slices().0));
+                let written = ready!(write(cx, run.as_slices().0));
                 run.drain(..written);
                 self.length -= written;
             }

@@ -52,7 +52,9 @@ pub enum Mark {
     Listening,
     Running(Warden),
     /// tmux takes over the terminal once this is answered.
-    Attaching,
+    Attaching {
+        escape_is_bound: bool,
+    },
     /// A tmux server has been started, and wants a new terminal to be attached from.
     Again,
     /// Names what is missing.
@@ -71,7 +73,7 @@ impl Mark {
                 let pid = pid.parse().ok().filter(|&pid| pid > 1)?;
                 Self::Running(Warden { pid, nonce: nonce.into(), program: program.parse().ok()? })
             }
-            ["attaching"] => Self::Attaching,
+            ["attaching", ref bound @ ..] => Self::Attaching { escape_is_bound: !bound.is_empty() },
             ["again"] => Self::Again,
             ["refused", what] => Self::Refused(what.into()),
             ["ended", status, signal, signalled, ref survivors @ ..] => Self::Ended(Ending {

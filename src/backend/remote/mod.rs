@@ -4,6 +4,7 @@
 //! the program's start and end with [`marks`] in the output. Signals and the request to end travel as errands beside
 //! the terminal, so the program's input stays its own.
 
+mod keys;
 mod link;
 mod lobby;
 mod lost;

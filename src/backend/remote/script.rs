@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
+use super::keys::BOUND_ESCAPE;
 use super::marks::Warden;
 use crate::backend::environment::is_shell_name;
 use crate::spec::{SessionId, SignalName, Size};
@@ -111,6 +112,7 @@ pub fn tmux(program: &Program, session: &TmuxSession, purpose: Purpose) -> Strin
         &assign("pane", &code(PANE)),
         &assign("server", session.server),
         &assign("session", &session_name(session.id)),
+        &assign("escape", BOUND_ESCAPE),
         &assign("cols", &session.size.cols.to_string()),
         &assign("rows", &session.size.rows.to_string()),
         &assign("remote", flag(session.remote)),

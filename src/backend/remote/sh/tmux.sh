@@ -9,8 +9,8 @@ pv_tmux() { "$pv_program" -u -f /dev/null -L "$pv_server" "$@"; }
 # Fails if there is no such session. pv_running stays empty until the pane has started the program.
 pv_look() {
   pv_state=$(pv_tmux has-session -t "$pv_target" \; display-message -p -t "$pv_target" \
-    "$pv_measures;#{@ptyvisor-clients};#{@ptyvisor};#{@ptyvisor-ended}" 2>/dev/null) || return
-  IFS=';' read -r pv_size pv_history pv_limit pv_clients pv_running pv_ended <<END
+    "$pv_measures;#{@ptyvisor-escape};#{@ptyvisor-clients};#{@ptyvisor};#{@ptyvisor-ended}" 2>/dev/null) || return
+  IFS=';' read -r pv_size pv_history pv_limit pv_bound pv_clients pv_running pv_ended <<END
 $pv_state
 END
 }
@@ -27,7 +27,10 @@ pv_create() {
   set -- start-server
   if ! pv_tmux has-session 2>/dev/null; then
     pv_new_server=1
-    set -- "$@" \; set-option -s escape-time 5 \; set-option -s focus-events on \; \
+    # keys.rs explains these.
+    set -- "$@" \; set-option -s escape-time 3000 \; set-option -s 'user-keys[0]' "$pv_escape" \; \
+      bind-key -T ptyvisor User0 send-keys -H 1b \; set-option -g @ptyvisor-escape 1
+    set -- "$@" \; set-option -s focus-events on \; \
       set-option -s terminal-overrides '*:Tc:smcup@:rmcup@:indn@' \; set-option -g status off \; \
       set-option -g history-limit $((pv_scrollback * 9 / 8 + 2000))
     # tmux would send these keys as the terminal `screen` does, but the program's TERM says xterm.
@@ -107,7 +110,7 @@ if [ "$pv_history" -gt 0 ]; then
   [ "$pv_ended" ] || awk -v rows="$pv_rows" 'BEGIN { printf "\033[m"; while (--rows > 0) print "" }'
 fi
 # tmux flushes the terminal as it takes it over, so all of the above must have arrived.
-pv_mark attaching
+pv_mark attaching $pv_bound
 read -r pv_answer
 pv_came_late=$pv_ended
 [ "$pv_ended" ] || pv_tmux attach-session -E -t "$pv_target" \; if-shell -F "$pv_has_ended" detach-client >/dev/null
