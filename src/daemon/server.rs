@@ -115,11 +115,12 @@ async fn stay_idle(supervisor: &Supervisor, idle: Duration) {
     sleep(idle).await;
 }
 
-/// A client's connection, with a goodbye in it that is not yet written.
-struct Parting(Writer);
+/// A client's connection, and a goodbye that is not yet sent: after a shutdown the socket must be gone first.
+struct Parting(Writer, Failure);
 
 impl Parting {
     async fn finish(self) {
+        self.0.signal(ToClient::Goodbye(self.1));
         self.0.flush().await;
     }
 }
@@ -131,8 +132,7 @@ async fn attend(stream: Stream, supervisor: Supervisor, limits: Limits, stop: Ca
     let mut attendant = Attendant { reader, writer, window: Window::default() };
     let reason = attendant.relay(&supervisor, limits.stall, &stop).await;
     tracing::debug!(pid, reason = reason.as_ref().map(|reason| &reason.code), "client left");
-    attendant.writer.signal(ToClient::Goodbye(reason?));
-    Some(Parting(attendant.writer))
+    Some(Parting(attendant.writer, reason?))
 }
 
 struct Attendant {
