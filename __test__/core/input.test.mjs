@@ -127,6 +127,8 @@ describe('input', { concurrency: 4 }, () => {
     await until(() => session.state === 'stopping');
     assert.equal(session.write('stale\n'), false);
     assert.equal(supervisor.open('a', ECHO).write('queued\n'), true);
+    // A reply shows that the session has the `open`, which the exit could otherwise overtake.
+    await session.text();
     writeFileSync(release, '');
     await log.output('queued\n');
     const [{ exitCode, cause, next }] = log.all('pty-exit');
